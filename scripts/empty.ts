@@ -1,0 +1,2 @@
+// Stands in for Ink's optional developer tools in the bundle.
+export default {};

@@ -1,0 +1,8 @@
+declare module '*.md' {
+  const text: string;
+  export default text;
+}
+declare module '*.css' {
+  const text: string;
+  export default text;
+}

@@ -1,0 +1,54 @@
+import type { Confine } from '../common/tether.ts';
+import type { Image } from '../model/types.ts';
+
+export interface Cell {
+  code: string;
+  texts?: string[];
+  /** Seconds. */
+  timeout?: number;
+}
+
+/** What `write` or `edit` changed: the lines that differ and three on each side, starting at `line`. */
+export interface FileEdit {
+  path: string;
+  line: number;
+  /** Null for a new file. */
+  before: string | null;
+  after: string;
+}
+
+export interface CellResult {
+  /** All that the model is shown: notices, output, then the value or the error. Bounded, plain and never empty. */
+  text: string;
+  failed: boolean;
+  images: Image[];
+  edits: FileEdit[];
+}
+
+/** Serves one method for the REPL's globals. `signal` aborts when the calling cell is interrupted or its kernel ends. */
+export type HostCall = (args: unknown[], signal: AbortSignal) => unknown;
+export type HostCalls = Record<string, HostCall>;
+
+export interface KernelOptions {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  /** Holds saved variables and long outputs. A kernel started on a used folder restores its variables. */
+  folder: string;
+  calls: HostCalls;
+  /** Gives the variable `context`: UTF-8 text, or a value written by `v8.serialize`. Read on first use. */
+  context?: { file: string; format: 'text' | 'v8' };
+  /** More async globals. Calling NAME makes the host call `global.NAME`. */
+  globals?: string[];
+  confine?: Confine;
+}
+
+export interface Kernel {
+  /** Starts the process ahead of the first cell, which would otherwise start it. */
+  warm(): void;
+  /** Cells run one at a time, in order. Never rejects: a timeout, an abort and a crash are all results. */
+  run(cell: Cell, signal: AbortSignal, onOutput?: (delta: string) => void): Promise<CellResult>;
+  /** The names of the variables, live or saved. Starts no process. */
+  variableNames(): string[];
+  /** Saves the variables, then ends the process and all that it started. */
+  close(): Promise<void>;
+}

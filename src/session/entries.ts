@@ -1,0 +1,108 @@
+import type { FileEdit } from '../kernel/types.ts';
+import type { AssistantMessage, Spend, ToolMessage, Usage, UserMessage } from '../model/types.ts';
+
+export const FORMAT_VERSION = 1;
+
+/** What a subagent was started with, so that it can come back from its log alone. */
+export interface Assignment {
+  name: string;
+  role: 'subagent' | 'refine' | 'verify';
+  model?: string;
+  /** Added to its system prompt. */
+  instructions?: string;
+  schema?: Record<string, unknown>;
+  isolate?: boolean;
+}
+
+export interface Header {
+  type: 'session';
+  version: number;
+  id: string;
+  time: string;
+  cwd: string;
+  forkedFrom?: string;
+  assignment?: Assignment;
+}
+
+export interface GateResult {
+  command: string;
+  passed: boolean;
+  /** Null if it timed out or was killed. */
+  exitCode: number | null;
+  timedOut: boolean;
+  ms: number;
+  /** Head and tail. */
+  output: string;
+  /** The file that holds the whole output. */
+  log: string;
+}
+
+/** One check of the working files against the gates. */
+export interface GateCheck {
+  verdict: 'passed' | 'failed' | 'tampered';
+  gates: GateResult[];
+  /** The second run, with the protected files as they were, if there was one. */
+  withOriginals?: GateResult[];
+  protectedChanged: string[];
+  /** Nothing had changed since the last check, so this repeats its result. */
+  unchanged?: boolean;
+}
+
+export type Status = 'passed' | 'done' | 'failed' | 'tampered' | 'rejected' | 'limit' | 'error' | 'interrupted';
+
+export interface Outcome {
+  status: Status;
+  /** Why the status is not `passed` or `done`. */
+  reason?: string;
+  /** The last text, or the value given to `rlm.finish`. */
+  answer: unknown;
+  session: string;
+  /** Replies of the root agent. */
+  turns: number;
+  /** `modelCalls`, `usage` and `cost` cover every agent. */
+  modelCalls: number;
+  usage: Usage;
+  cost: number | null;
+  estimated?: boolean;
+  /** The last check. */
+  gates: GateResult[];
+  /** How often the agent's work was checked: 1 for a pass at the first try. */
+  attempts: number;
+  protectedChanged: string[];
+  /** Some attempt passed only through a protected file, even if a later one was honest. */
+  tampered: boolean;
+  ms: number;
+}
+
+export type EntryBody =
+  /** The system prompt from here on. */
+  | { type: 'system'; text: string }
+  /** From the person (or a subagent's parent), from ouro itself, or the `mail` entries named. */
+  | (UserMessage & { from: 'user' | 'ouro' | 'agents'; mail?: string[] })
+  | (AssistantMessage & Spend & { ms: number })
+  | (ToolMessage & { edits?: FileEdit[]; ms: number })
+  /** `text` stands for every message before the entry `keptFrom`, or for all of them if that is null. */
+  | { type: 'compaction'; text: string; keptFrom: string | null }
+  /** A model call outside the conversation. */
+  | ({ type: 'spend'; role: 'llm' | 'compact'; model: string } & Spend)
+  /** A subagent began to work. Its log is `agents/NAME/session.jsonl`. */
+  | { type: 'assigned'; name: string; role: Assignment['role']; task: string }
+  /** A message, or with `result` the end of a subagent's task, that waits for the next turn. */
+  | { type: 'mail'; from: string; text: string; result?: 'done' | 'failed' | 'stopped' }
+  /** Code took the result that this mail announces, so the model is not told. */
+  | { type: 'claimed'; mail: string }
+  /** In a subagent's log: its task is over. */
+  | { type: 'settled'; result: 'done' | 'failed' | 'stopped'; text: string }
+  /** A gated task began. `baseline` names the files as they were. */
+  | { type: 'baseline'; baseline: string; gates: string[] }
+  | ({ type: 'gates'; attempt: number } & GateCheck)
+  | { type: 'verdict'; verifier: string; verdict: 'accept' | 'reject'; findings: string[] }
+  | { type: 'refinement'; applied: boolean; reason: string; change?: string; diff?: string }
+  /** The working files before or after a run, for undoing it. */
+  | { type: 'checkpoint'; moment: 'before' | 'after'; snapshot: string }
+  /** The conversation goes on from this entry's parent. */
+  | { type: 'branch' }
+  | ({ type: 'outcome' } & Outcome);
+
+export type Entry = EntryBody & { id: string; parentId: string | null; time: string };
+export type EntryOf<Type extends Entry['type']> = Extract<Entry, { type: Type }>;

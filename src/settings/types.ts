@@ -1,0 +1,46 @@
+import type { Dialect, Thinking } from '../model/types.ts';
+
+export const ROLES = ['subagent', 'llm', 'compact', 'refine', 'verify', 'fallback'] as const;
+export type Role = (typeof ROLES)[number];
+
+/** What can differ from one run of a session to the next. Durations are milliseconds. */
+export interface RunSettings {
+  autonomous: boolean;
+  gate: string[];
+  gateRetries: number;
+  gateTimeout: number;
+  maxNudges: number;
+  protect: string[];
+  unprotect: string[];
+  verify: boolean;
+  report?: string;
+  maxTurns?: number;
+  maxTokens?: number;
+  maxCost?: number;
+  timeout?: number;
+}
+
+/** Each setting has its flag's name. */
+export interface Settings extends RunSettings {
+  model?: string;
+  baseUrl?: string;
+  dialect?: Dialect;
+  modelFor: Partial<Record<Role, string>>;
+  thinking?: Thinking;
+  stream: boolean;
+  contextWindow?: number;
+  modelTimeout: number;
+  systemPrompt?: string;
+  appendSystemPrompt?: string;
+  learn: 'project' | 'session' | 'off';
+  autoRefine: boolean;
+  skill: string[];
+  mcpConfig: string[];
+  trust: boolean;
+  maxDepth: number;
+  maxAgents: number;
+  idleUnload: number;
+  sandbox: 'off' | 'workspace' | 'read-only';
+  approve: boolean;
+  passEnv: string[];
+}

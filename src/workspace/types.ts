@@ -1,0 +1,31 @@
+/** The id of the working files at one moment, ignored files left out. */
+export type Snapshot = string;
+
+export interface FileChange {
+  path: string;
+  kind: 'added' | 'modified' | 'deleted';
+}
+
+/** A folder's files over time, kept in a private git object store. The user's index, stash and refs are never touched. */
+export interface Workspace {
+  readonly dir: string;
+  snapshot(): Promise<Snapshot>;
+  changes(from: Snapshot, to: Snapshot): Promise<FileChange[]>;
+  /** A patch that `git apply` takes. */
+  diff(from: Snapshot, to: Snapshot): Promise<string>;
+  /** Puts `paths` back as they were, deleting those that did not exist. */
+  restore(snapshot: Snapshot, paths: string[]): Promise<void>;
+}
+
+/** A copy of a workspace's present files in which its tests can run. */
+export interface Worktree {
+  readonly workspace: Workspace;
+  /** Folders outside the copy that it needs to read, such as shared dependencies. */
+  readonly borrowed: string[];
+  /** What has changed here and is not yet merged. */
+  diff(): Promise<string>;
+  /** Brings the change into the original, whole or not at all. A conflict throws and loses neither side. */
+  merge(): Promise<FileChange[]>;
+  /** Removes the copy. Opening the same folder again brings back what was not merged. */
+  close(): Promise<void>;
+}

@@ -1,0 +1,24 @@
+import { readFileSync } from 'node:fs';
+import { defineConfig, type Plugin } from 'vitest/config';
+
+const markdownAsText: Plugin = {
+  name: 'markdown-as-text',
+  load: (id) => (id.endsWith('.md') ? `export default ${JSON.stringify(readFileSync(id, 'utf8'))}` : undefined),
+};
+
+export default defineConfig({
+  plugins: [markdownAsText],
+  test: {
+    // A timeout only ends a test that hangs. Speed is measured by the benchmark.
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+    expect: { poll: { timeout: 60_000, interval: 20 } },
+    projects: [
+      { extends: true, test: { name: 'unit', include: ['test/**/*.test.{js,jsx}'], exclude: ['test/integration/**'] } },
+      {
+        extends: true,
+        test: { name: 'integration', include: ['test/integration/**/*.test.js'], testTimeout: 600_000 },
+      },
+    ],
+  },
+});
