@@ -35,4 +35,4 @@ export const formatCost = (usd: number | null): string =>
 
 /** Joins the parts that are not empty, a blank line between each two. */
 export const paragraphs = (...parts: (string | false | undefined)[]): string =>
-  parts.flatMap((part) => (part && part.trim()) || []).join('\n\n');
+  parts.flatMap((part) => (part || '').trim() || []).join('\n\n');
