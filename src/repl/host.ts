@@ -1,0 +1,5 @@
+// All that a global needs from the kernel around it.
+export { callHost } from './calls.ts';
+export { currentCell, holdCell, pauseTimeout } from './cell.ts';
+export { importModule, PROJECT_DIR } from './modules.ts';
+export { revivable } from './revivable.ts';
