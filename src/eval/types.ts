@@ -1,0 +1,166 @@
+import type { Usage } from '../model/types.ts';
+import type { Outcome } from '../session/entries.ts';
+
+/** The version of every file in a run's folder. */
+export const RUN_VERSION = 1;
+
+export const RUN_FILES = { plan: 'plan.json', results: 'results.jsonl', manifest: 'manifest.json' } as const;
+
+/** What the folder of one rollout holds. After a fault, or past a size limit, any of these may be absent. */
+export const ROLLOUT_FILES = {
+  answer: 'answer.txt',
+  patch: 'change.patch',
+  /** What the agent's process wrote to stderr, or all that a reference solution printed. */
+  agentLog: 'agent.log',
+  /** All that `tests/test.sh` printed. */
+  verifierLog: 'verifier.log',
+  /** What `tests/test.sh` left in Harbor's `/logs/verifier`. */
+  verifier: 'verifier',
+  /** The session's folder: `session.jsonl`, and subagents under `agents/`. */
+  session: 'session',
+} as const;
+
+export const RUNTIMES = ['bubblewrap', 'local'] as const;
+export type Runtime = (typeof RUNTIMES)[number];
+
+/** One of the things that a run compares: a model with a harness state, or one of the two checks of a task. */
+export interface Arm {
+  name: string;
+  /** Who works on the task. `solution` runs `solution/solve.sh`, and `nobody` leaves the start as it is. */
+  player: 'agent' | 'solution' | 'nobody';
+  model: string | null;
+  harness: { name: string; digest: string } | null;
+  /** The flags that `ouro` gets. */
+  flags: string[];
+}
+
+export interface PlannedTask {
+  name: string;
+  /** Of every file in the task's folder: its version. */
+  digest: string;
+  threshold: number;
+  /** The model calls that a pass may take and still count in full in the adjusted pass rate. */
+  callBudget: number;
+}
+
+/** `plan.json`, written first. */
+export interface Plan {
+  version: number;
+  ouro: string;
+  started: string;
+  /** Of the tasks' names and digests: the version of the task set. */
+  taskSet: string;
+  tasks: PlannedTask[];
+  arms: Arm[];
+  trials: number;
+}
+
+/** `manifest.json`, written last, and only once every rollout has a reward. */
+export interface Manifest extends Plan {
+  finished: string;
+  rollouts: number;
+  /** The SHA-256 of `results.jsonl`. */
+  results: string;
+}
+
+export interface RolloutId {
+  arm: string;
+  task: string;
+  /** From 1. It is also the seed, so every arm meets the same input in the same trial. */
+  trial: number;
+}
+
+/** Why a rollout has no reward. None of these is the model's failure. */
+export interface Fault {
+  source: 'setup' | 'service' | 'grader' | 'runner';
+  message: string;
+}
+
+export type AgentSummary = Pick<
+  Outcome,
+  'status' | 'reason' | 'turns' | 'modelCalls' | 'usage' | 'cost' | 'estimated' | 'attempts' | 'tampered' | 'ms'
+>;
+
+/** A line of `results.jsonl`. */
+export interface Result extends RolloutId {
+  version: number;
+  /** Null if, and only if, there is a fault. */
+  reward: number | null;
+  /** The reward reached the task's threshold, and the agent did not end as `tampered`. */
+  passed: boolean;
+  fault?: Fault;
+  /** Absent if no agent ran, or it gave no outcome. */
+  agent?: AgentSummary;
+  /** The digest of the task that was run. */
+  digest: string;
+  runtime: Runtime;
+  /** The rollout's folder, relative to the run's: `rollouts/ARM/TASK/TRIAL`. */
+  folder: string;
+  /** Files that were not kept, each with the reason. */
+  omitted?: string[];
+  finished: string;
+  /** Set-up, agent and grader together. */
+  ms: number;
+}
+
+/** A run's folder as read, finished or not. */
+export interface Run {
+  dir: string;
+  plan: Plan;
+  /** One for each rollout that has ended. */
+  results: Result[];
+  complete: boolean;
+  warnings: string[];
+}
+
+/** A value with its 95% confidence interval. */
+export interface Estimate {
+  value: number;
+  low: number;
+  high: number;
+}
+
+export interface TaskReport {
+  task: string;
+  /** Rollouts with a reward. */
+  graded: number;
+  passes: number;
+  invalid: number;
+  meanReward: number | null;
+}
+
+/** Rates run from 0 to 1, give each task the same weight, and are null with nothing to count. */
+export interface ArmReport {
+  arm: string;
+  planned: number;
+  graded: number;
+  passes: number;
+  /** Rollouts with a fault, which no rate counts. */
+  invalid: number;
+  /** Rollouts in which some attempt passed its gates only through a protected file. */
+  tampered: number;
+  passRate: Estimate | null;
+  meanReward: number | null;
+  /** For k from 1 to the fewest graded trials of a task: the chance that one of k trials passes, and that all do. */
+  byK: { k: number; passAtK: number; passAllK: number }[];
+  /** Passes for which no gate sent the work back. */
+  firstTryRate: number | null;
+  /** Rollouts that a gate sent back, those of them that passed in the end, and how often they were sent back in all. */
+  repairs: { rollouts: number; passed: number; rounds: number };
+  /** As the pass rate, but a pass that took more calls than the task's budget counts as budget / calls. */
+  adjustedPassRate: number | null;
+  /** For one graded rollout. */
+  mean: { turns: number; modelCalls: number; ms: number; tokens: number; cost: number | null } | null;
+  /** Invalid rollouts included. Cost is null if a price is unknown. */
+  total: { modelCalls: number; ms: number; usage: Usage; cost: number | null };
+  tasks: TaskReport[];
+}
+
+export interface Report {
+  version: number;
+  taskSet: string;
+  complete: boolean;
+  /** Those that the rollouts ran under. Only `bubblewrap` hides the tests. */
+  runtimes: Runtime[];
+  arms: ArmReport[];
+}
