@@ -1,0 +1,147 @@
+export interface ManualEntry {
+  names: string[];
+  signature: string;
+  /** One line, which every system prompt pays for. */
+  summary: string;
+  /** What `help(name)` and the reference page add. */
+  details: string;
+  /** Left out of the prompt of an agent that lacks this. */
+  needs?: 'subagents' | 'family' | 'learning' | 'mcp';
+}
+
+// biome-ignore-start lint/suspicious/noTemplateCurlyInString: the manual shows template literals
+/** The REPL's globals. The system prompt, `help()` and docs/globals.md are all made from this table. */
+export const GLOBALS: ManualEntry[] = [
+  {
+    names: ['sh'],
+    signature: 'await sh(cmd, {cwd, env, input, timeout})',
+    summary: 'bash; gives {stdout, stderr, exitCode, ok} and never throws. sh`git log ${file}` quotes its values',
+    details:
+      'The result prints as the plain output, plus the exit code if the command failed. There is no stdin, terminal, pager or editor: pass `input`, or use `term`. `timeout` is in seconds. Each call is a new shell, so `cd` and `export` do not last. `cmd &` lives until the run ends.',
+  },
+  {
+    names: ['read'],
+    signature: 'read(path, {from, to})',
+    summary: "a file's text; from and to are lines, from 1",
+    details: 'Synchronous. Both `from` and `to` are included. Paths are relative to the project.',
+  },
+  {
+    names: ['write'],
+    signature: 'write(path, text)',
+    summary: 'makes folders too',
+    details: "Synchronous. A file's mode and links stay as they are. Pass long or awkward text through `texts`.",
+  },
+  {
+    names: ['edit'],
+    signature: 'edit(path, old, new, {all})',
+    summary: 'replaces the one exact match, or throws',
+    details:
+      "Synchronous. `all: true` replaces every match. LF in `old` matches CRLF, and `new` gets the file's own line ends; no other byte changes. The error shows the nearest text, or the lines of the matches.",
+  },
+  {
+    names: ['glob'],
+    signature: 'await glob(pattern)',
+    summary: 'paths, without those in .gitignore',
+    details: "For example `await glob('src/**/*.ts')`. The paths are relative to the project, and sorted.",
+  },
+  {
+    names: ['grep'],
+    signature: 'await grep(pattern, path?)',
+    summary: '[{path, line, text}]',
+    details:
+      '`pattern` is a RegExp or its source. `path` is a file, a folder or a glob. Ignored and binary files are skipped.',
+  },
+  {
+    names: ['term'],
+    signature: 'await term(cmd)',
+    summary: 'an interactive program: send(keys), await waitFor(pattern), screen(), kill()',
+    details:
+      "The program runs on a real terminal and outlives the cell. `send('y\\r')` types, with `\\r` for Enter and `\\x03` for Ctrl+C. `screen()` is the text that a person would see.",
+  },
+  {
+    names: ['show'],
+    signature: 'await show(image)',
+    summary: 'look at an image, by path or bytes',
+    details: "PNG, JPEG, GIF or WebP. The image comes with the cell's result.",
+  },
+  {
+    names: ['help', 'vars'],
+    signature: 'help(name?), vars()',
+    summary: 'details of a global; your variables',
+    details:
+      'Any name can be declared again. If you hide one of these globals, `ouro.NAME` still reaches it. Data, top-level functions and classes survive a crash or a resume; you are told the names of the rest.',
+  },
+  {
+    names: ['context', 'history', 'compact'],
+    signature: 'context, await history(), compact(focus?)',
+    summary: 'the input you were given, if any; your whole log; summarise this conversation',
+    details:
+      "`context` is a long text from the user, or any value from the agent that started you. `history()` gives every entry of your log, those that a summary has replaced too: `{type: 'user' | 'assistant' | 'tool' | …, id, text, …}`. `compact` replaces the conversation with a summary at the next turn, as happens by itself when the window fills. Variables stay.",
+  },
+  {
+    names: ['llm'],
+    signature: 'await llm(prompt, {model, schema})',
+    summary: 'one model call without tools; gives text, or a value that fits the JSON Schema',
+    details:
+      'The model sees only `prompt`. Start as many calls as you like with `Promise.all`: 16 run at once and the rest queue. The wait does not count toward the timeout of the cell.',
+  },
+  {
+    names: ['rlm'],
+    needs: 'subagents',
+    signature: 'await rlm(task, {name, context, schema, isolate, subagent, model})',
+    summary: 'starts a subagent; gives a handle at once: await result(), send(text), stop(), await status()',
+    details:
+      "The subagent has its own REPL and sees only `task`, with the value of `context` as its variable `context`. `result()` is its `rlm.finish` value, checked against the JSON Schema `schema`, or else its last text; it rejects if the subagent failed. A result that you do not await comes to you as a message, so you may end your turn and be woken. `send` gives it more to do, and `result()` is then the answer to that. `status()` is 'queued', 'working', 'done', 'failed' or 'stopped'. With `isolate: true` it works on its own copy of the files: `await h.diff()` shows its change and `await h.merge()` brings it here. `subagent` names a stored subagent whose prompt and model to use. `await rlm.list()` and `await rlm.get(name)` give handles.",
+  },
+  {
+    names: ['rlm.map', 'rlm.list', 'rlm.get'],
+    needs: 'subagents',
+    signature: 'await rlm.map(items, task, options)',
+    summary: 'a subagent per item, the item as its context; results in order, an Error for each that failed',
+    details: '`options` are those of `rlm`. `task` is a text, or a function of the item and its index that gives one.',
+  },
+  {
+    names: ['rlm.finish'],
+    signature: 'rlm.finish(value)',
+    summary: 'ends your task after this cell, with value as its result',
+    details:
+      'The value is copied as by `structuredClone` and passes through no prompt. If the cell fails, the task goes on.',
+  },
+  {
+    names: ['agentMessage'],
+    needs: 'family',
+    signature: 'agentMessage.send(text, {to})',
+    summary: "to 'parent', a child or a sibling",
+    details:
+      "`to` is 'parent' unless given. The message arrives at the receiver's next turn, and wakes it if it is idle.",
+  },
+  {
+    names: ['rlm.harness'],
+    needs: 'learning',
+    signature: 'await rlm.harness.createMemory(name, text), .search(query)',
+    summary: "what later runs will know; help('rlm.harness') for notes, skills and subagents",
+    details:
+      "`createMemory(name, text)` keeps a fact and `createPromptNote(name, text)` a standing instruction. `createSubagent(name, {description, prompt, model})` stores a subagent for `rlm(task, {subagent})`. `createSkill(name, {description, text, code, reference, test})` stores a skill: `code` is an ES module, or `reference: {type: 'js', import: './lib/x.js'}` names one, and `test` is a cell with `skill` and `assert` in scope that must pass. Each kind has `read…(name)`, `update…(name, …)` and `delete…(name)` too, and `list(kind?)` and `search(query)` span them. All are async. An update merges. Names are letters, digits, `_` and `-`.",
+  },
+  {
+    names: ['refine'],
+    needs: 'learning',
+    signature: 'refine.run(focus?)',
+    summary: 'a background agent turns a lesson of this run into a checked harness edit',
+    details: 'It returns at once. The edit, if there is one, is applied at a later turn.',
+  },
+  {
+    names: ['skills'],
+    signature: 'await skills.NAME(…)',
+    summary: "runs a skill's code; await rlm.harness.readSkill(NAME) gives its instructions",
+    details: "`skills.NAME(…)` calls the module's default export and `skills.NAME.other(…)` a named one.",
+  },
+  {
+    names: ['mcp'],
+    needs: 'mcp',
+    signature: 'await mcp.SERVER.TOOL(args)',
+    summary: "a tool of an MCP server; await help('mcp.SERVER') lists them with their schemas",
+    details: 'A server is connected on first use. A tool that reports an error throws.',
+  },
+];
+// biome-ignore-end lint/suspicious/noTemplateCurlyInString: the manual shows template literals

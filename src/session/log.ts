@@ -1,0 +1,93 @@
+import { appendFileSync, mkdirSync, readFileSync, statSync, truncateSync } from 'node:fs';
+import { messageOf } from '../common/errors.ts';
+import { writeAtomic } from '../common/files.ts';
+import { type Entry, type EntryBody, type EntryOf, FORMAT_VERSION, type Header } from './entries.ts';
+import { branchOf, type LogContent, logFile, readLog } from './read.ts';
+
+export const randomHex = (digits: number): string =>
+  Math.floor(Math.random() * 16 ** digits)
+    .toString(16)
+    .padStart(digits, '0');
+
+/** One agent's append-only tree of entries. An entry is in the file before `append` returns. */
+export class Log {
+  readonly folder: string;
+  readonly header: Header;
+  readonly entries: Entry[];
+  readonly warnings: string[];
+  /** The path from the root to the last entry. */
+  branch: Entry[];
+  #tail: LogContent['tail'];
+  #size: number;
+
+  static create(folder: string, fields: Omit<Header, 'type' | 'version' | 'time'>): Log {
+    const header: Header = { type: 'session', version: FORMAT_VERSION, ...fields, time: new Date().toISOString() };
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    writeAtomic(logFile(folder), `${JSON.stringify(header)}\n`, 0o600);
+    return new Log(folder, { header, entries: [], warnings: [] });
+  }
+
+  static open(folder: string): Log {
+    return new Log(folder, readLog(logFile(folder)));
+  }
+
+  private constructor(folder: string, { header, entries, warnings, tail }: LogContent) {
+    this.folder = folder;
+    this.header = header;
+    this.entries = entries;
+    this.warnings = warnings;
+    this.branch = branchOf(entries);
+    this.#tail = tail;
+    this.#size = statSync(logFile(folder)).size;
+    if (tail && !tail.whole)
+      warnings.push(`The last line of ${logFile(folder)} was cut short. It is moved to session.jsonl.torn.`);
+  }
+
+  append<Body extends EntryBody>(body: Body): Body & Entry {
+    const entry = this.#write(body, this.branch.at(-1)?.id ?? null);
+    this.branch.push(entry);
+    return entry;
+  }
+
+  /** Starts a new branch below `entryId`, or at the root. */
+  moveTo(entryId: string | null): Entry {
+    if (entryId !== null && !this.entries.some(({ id }) => id === entryId))
+      throw new Error(`No entry has the id ${entryId}.`);
+    const entry = this.#write({ type: 'branch' }, entryId);
+    this.branch = branchOf(this.entries);
+    return entry;
+  }
+
+  last<Type extends Entry['type']>(type: Type): EntryOf<Type> | undefined {
+    return this.branch.findLast((entry): entry is EntryOf<Type> => entry.type === type);
+  }
+
+  #write<Body extends EntryBody>(body: Body, parentId: string | null): Body & Entry {
+    const place = { type: body.type, id: randomHex(12), parentId, time: new Date().toISOString() };
+    const entry = { ...place, ...body } as Body & Entry;
+    const line = Buffer.from(`${JSON.stringify(entry)}\n`);
+    const file = logFile(this.folder);
+    try {
+      this.#mendTail(file);
+      appendFileSync(file, line, { mode: 0o600 });
+    } catch (error) {
+      this.#tail ??= { offset: this.#size, whole: false };
+      throw new Error(`Cannot write the session log ${file}: ${messageOf(error)}`);
+    }
+    this.#size += line.length;
+    this.entries.push(entry);
+    return entry;
+  }
+
+  #mendTail(file: string): void {
+    if (!this.#tail) return;
+    if (this.#tail.whole) appendFileSync(file, '\n');
+    else {
+      const fragment = readFileSync(file).subarray(this.#tail.offset);
+      if (fragment.length > 0) appendFileSync(`${file}.torn`, fragment, { mode: 0o600 });
+      truncateSync(file, this.#tail.offset);
+    }
+    this.#size = statSync(file).size;
+    this.#tail = undefined;
+  }
+}

@@ -1,0 +1,96 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { messageOf, UsageError } from '../common/errors.ts';
+import { ifPresent, readText, writeAtomic } from '../common/files.ts';
+import { oneLine } from '../common/text.ts';
+import { assign, checkSettings } from './flags.ts';
+import { DEFAULTS, SETTING_FLAGS } from './table.ts';
+import { needsTrust, PROJECT_SERVERS, PROJECT_SETTINGS } from './trust.ts';
+import type { Settings } from './types.ts';
+
+const FROM_ENVIRONMENT = { OURO_MODEL: 'model', OURO_BASE_URL: 'base-url' };
+
+export const homeOf = (env: NodeJS.ProcessEnv): string =>
+  resolve(env.OURO_HOME || join(env.HOME || homedir(), '.ouro'));
+
+function valuesOf(value: unknown): unknown[] {
+  if (Array.isArray(value)) return value;
+  return typeof value === 'object' ? Object.entries(value ?? {}).map((pair) => pair.join('=')) : [value];
+}
+
+/** Reads a TOML table whose keys are flags' names. `source` names it in errors. */
+export function settingsFromTable(table: Record<string, unknown>, source: string): Partial<Settings> {
+  const settings = {};
+  for (const [key, value] of Object.entries(table)) {
+    const name = key.toLowerCase().replaceAll('_', '-');
+    const flag = Object.hasOwn(SETTING_FLAGS, name) ? SETTING_FLAGS[name] : undefined;
+    if (!flag)
+      throw new UsageError(
+        `${source}: "${oneLine(key)}" is not a setting. A setting has its flag's name: see ouro --help.`,
+      );
+    if (typeof value === 'object' && !flag.repeats) throw new UsageError(`${source}: ${key} takes one value.`);
+    for (const each of valuesOf(value)) {
+      assign(settings, name, flag, typeof each === 'boolean' ? each : String(each), `${source}: ${key}`);
+    }
+  }
+  return settings;
+}
+
+async function readSettings(file: string): Promise<Partial<Settings>> {
+  if (!existsSync(file)) return {};
+  const { parse } = await import('smol-toml');
+  let table: Record<string, unknown>;
+  try {
+    table = parse(readText(file));
+  } catch (error) {
+    const { line } = error as { line?: number };
+    throw new UsageError(`${file}${line ? `, line ${line}` : ''}: ${messageOf(error).split('\n')[0]}`);
+  }
+  return settingsFromTable(table, file);
+}
+
+function readEnvironment(env: NodeJS.ProcessEnv): Partial<Settings> {
+  const settings = {};
+  for (const [variable, name] of Object.entries(FROM_ENVIRONMENT)) {
+    const [value, flag] = [env[variable], SETTING_FLAGS[name]];
+    if (value && flag) assign(settings, name, flag, value, variable);
+  }
+  return settings;
+}
+
+function anchored(settings: Partial<Settings>, folder: string): Partial<Settings> {
+  const { skill, mcpConfig, report } = settings;
+  const absolute = (path: string): string => resolve(folder, path);
+  return {
+    ...settings,
+    ...(skill && { skill: skill.map(absolute) }),
+    ...(mcpConfig && { mcpConfig: mcpConfig.map(absolute) }),
+    ...(report && { report: absolute(report) }),
+  };
+}
+
+/** What is given wins over the environment, then a trusted project's settings, then the user's. Paths come out absolute. */
+export async function resolveSettings(
+  given: Partial<Settings>,
+  { cwd, env }: { cwd: string; env: NodeJS.ProcessEnv },
+): Promise<Settings> {
+  const home = homeOf(env);
+  const user = anchored(await readSettings(join(home, 'settings.toml')), home);
+  const trust = (given.trust ?? user.trust) || needsTrust(cwd, home).length === 0;
+  const project = trust ? anchored(await readSettings(join(cwd, PROJECT_SETTINGS)), cwd) : {};
+  const layers = [DEFAULTS, user, project, readEnvironment(env), anchored(checkSettings(given), cwd)];
+  const settings: Settings = Object.assign({}, ...layers, { trust });
+  settings.modelFor = Object.assign({}, ...layers.map((layer) => layer.modelFor));
+  const servers = join(cwd, PROJECT_SERVERS);
+  if (trust && existsSync(servers)) settings.mcpConfig = [servers, ...settings.mcpConfig];
+  return settings;
+}
+
+/** Sets one text value in the user's settings, and leaves the other lines and their comments as they are. */
+export function saveUserSetting(home: string, name: string, value: string): void {
+  const file = join(home, 'settings.toml');
+  const lines = (ifPresent(() => readText(file)) ?? '').split('\n');
+  const others = lines.filter((line) => line.split('=')[0]?.trim().toLowerCase().replaceAll('_', '-') !== name);
+  writeAtomic(file, [`${name} = ${JSON.stringify(value)}`, ...others].join('\n'), 0o600);
+}
