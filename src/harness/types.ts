@@ -25,6 +25,23 @@ export interface EntrySummary {
   uses: number;
 }
 
+/** A file that is where an entry would be, and is not loaded. */
+export interface Problem {
+  kind: Kind;
+  name: string;
+  scope: Scope;
+  path: string;
+  reason: string;
+}
+
+export interface PromoteOptions {
+  /** Each is NAME or KIND/NAME. None means everything in the session scope. */
+  names?: string[];
+  to?: 'project' | 'user';
+  /** Replace an entry that has changed meanwhile. */
+  force?: boolean;
+}
+
 /** One record of the journal. */
 export interface Change {
   id: string;
@@ -34,6 +51,8 @@ export interface Change {
   evidence?: string[];
   /** Such as "create memory flaky_tests". */
   summary: string;
+  /** The change that this one rolled back. */
+  undoes?: string;
   diff: string;
 }
 
@@ -58,11 +77,14 @@ export interface Harness {
   /** Throws if there is none of that name. */
   subagent(name: string): { prompt: string; model?: string };
   list(kind?: Kind): EntrySummary[];
+  problems(): Problem[];
   /** An entry's body. Counts as a use. */
   text(kind: Kind, name: string): string;
   /** Newest first. */
   log(): Change[];
   rollback(id?: string): Promise<Change>;
+  /** Only on a person's say: moves entries to a wider scope, or accepts those that were withheld. Gives a line each. */
+  promote(options?: PromoteOptions): Promise<string[]>;
   stage(author: string): Staging;
   /** Keeps edits in the session scope until `release`, which moves those made since to the project if `keep`. */
   hold(): void;

@@ -1,0 +1,116 @@
+import { paragraphs } from '../common/text.ts';
+import { callsFor, type Desk, find, type View } from './calls.ts';
+import { type Found, isEntry } from './catalog.ts';
+import { type Entry, KINDS, keyOf, type Ref } from './entry.ts';
+import { fieldOf } from './front-matter.ts';
+import { describe, rollBack } from './history.ts';
+import { Learning } from './learning.ts';
+import { Places } from './places.ts';
+import { promote } from './promote.ts';
+import { entriesSection, instructionsSection } from './prompt.ts';
+import { Ranker } from './rank.ts';
+import { Drafts } from './skills.ts';
+import { openStaging } from './staging.ts';
+import { Store } from './store.ts';
+import type { Harness, HarnessOptions, Problem } from './types.ts';
+import { countUse, readUses } from './uses.ts';
+import { watchStore } from './watch.ts';
+
+export { skillFolders } from './skills.ts';
+
+const PROBLEMS_NAMED = 5;
+const isProblem = (found: Found): found is Problem => !isEntry(found);
+
+export function openHarness(options: HarnessOptions): Harness {
+  const said = new Set<string>();
+  const sayOnce = (text: string): void => {
+    if (!said.has(text)) options.onNotice(text);
+    said.add(text);
+  };
+  const places = new Places(options);
+  const store = new Store(places, sayOnce);
+  const learning = new Learning(store, options);
+  const ranker = new Ranker();
+  const drafts = new Drafts(places, options.kernel);
+  const view: View = (kinds, name) => store.visible(kinds, name);
+  // Ranking goes by the counts at the start, so that using an entry never changes the prompt.
+  const uses = readUses(places);
+  const listeners: (() => void)[] = [];
+  let stopWatching: (() => Promise<void>) | undefined;
+  store.journal.recover();
+  store.quarantine.sweep();
+
+  function use(ref: Ref): Entry {
+    const entry = find(view, ref);
+    countUse(places, entry);
+    return entry;
+  }
+
+  function report(all: Found[]): void {
+    const problems = all.filter(isProblem);
+    for (const { path, reason } of problems.slice(0, PROBLEMS_NAMED)) sayOnce(`${path} is not loaded: ${reason}.`);
+    if (problems.length > PROBLEMS_NAMED) sayOnce('More entries are not loaded. "ouro harness list" names them all.');
+  }
+
+  const deskFor = (author: string): Desk => ({
+    places,
+    ranker,
+    view,
+    kernel: options.kernel,
+    countsUses: true,
+    begin() {
+      learning.refuseIfOff();
+      const save = learning.begin();
+      return async (edit, reason) => {
+        const { id, summary } = await save([edit], { author, reason });
+        return `Change ${id}: ${summary}.`;
+      };
+    },
+  });
+
+  return {
+    promptSection(task) {
+      const all = view();
+      report(all);
+      const entries = entriesSection(all.filter(isEntry), { task, ranker, uses });
+      return paragraphs(instructionsSection(places.cwd, sayOnce), entries);
+    },
+    calls: (author) => callsFor(deskFor(author)),
+    subagent(name) {
+      const entry = use({ kind: 'subagent', name });
+      return { prompt: entry.body, model: fieldOf(entry, 'model') };
+    },
+    list(only) {
+      const counts = readUses(places);
+      const entries = view(only ? [only] : KINDS).filter(isEntry);
+      return entries.map(({ kind, name, scope, description, path }) => {
+        return { kind, name, scope, description, path, uses: counts.get(keyOf({ kind, name })) ?? 0 };
+      });
+    },
+    problems: () => view().filter(isProblem),
+    text: (kind, name) => use({ kind, name }).body,
+    log: () => [...store.journal.records()].map(describe),
+    rollback: async (id) => describe(await rollBack(store.journal, id)),
+    promote: (given = {}) => promote(store, given),
+    stage(author) {
+      const save = learning.begin();
+      return openStaging(deskFor(author), drafts, async (edits, { reason, evidence }) =>
+        describe(await save(edits, { author, reason, evidence })),
+      );
+    },
+    hold: () => learning.hold(),
+    async release(keep) {
+      await learning.release(keep);
+      if (!keep) report(view());
+    },
+    watch(onChange) {
+      listeners.push(onChange);
+      stopWatching ??= watchStore(store, () => listeners.map((listener) => listener()), sayOnce);
+    },
+    async close() {
+      await stopWatching?.();
+      await learning.release(false);
+      drafts.clear();
+    },
+  };
+}

@@ -1,0 +1,124 @@
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { createKernel } from '../kernel/kernel.ts';
+import type { HostCalls } from '../kernel/types.ts';
+import { Catalog, isEntry } from './catalog.ts';
+import type { Edit } from './edits.ts';
+import { type Entry, type Parts, parseEntry, SKILL_FILES } from './entry.ts';
+import { fieldOf } from './front-matter.ts';
+import { type PlaceOptions, Places } from './places.ts';
+import type { HarnessOptions } from './types.ts';
+
+/** Lies beside a skill's code, which is then an ES module whatever the project's own package.json says. */
+export const MANIFEST = { file: 'package.json', text: '{ "type": "module" }\n' };
+const TEST_SECONDS = 60;
+
+/** What to import for a skill, or undefined if it has only text. */
+export function moduleOf(skill: Entry, cwd: string): string | undefined {
+  const reference = fieldOf(skill, 'import');
+  if (reference)
+    return reference.startsWith('.') || existsSync(resolve(cwd, reference)) ? resolve(cwd, reference) : reference;
+  const code = join(dirname(skill.path), SKILL_FILES.code);
+  return existsSync(code) ? code : undefined;
+}
+
+/** The files of a skill's folder that the harness does not manage: its scripts, references and assets. */
+export function companionsIn(folder: string | undefined): string[] {
+  const own = [...Object.values(SKILL_FILES), MANIFEST.file].map((file) => file.toLowerCase());
+  const files = folder && existsSync(folder) ? readdirSync(folder) : [];
+  return files.filter((file) => !own.includes(file.toLowerCase()) && !file.startsWith('.'));
+}
+
+/** Lets a copy of a skill, in a folder that only the host writes, find the other files of the original. */
+export function linkCompanions(original: string | undefined, copy: string): void {
+  for (const file of companionsIn(original)) {
+    const source = join(original as string, file);
+    if (!existsSync(source) || lstatSync(join(copy, file), { throwIfNoEntry: false })) continue;
+    symlinkSync(realpathSync(source), join(copy, file));
+  }
+}
+
+/** The folders that a sandboxed kernel must be able to read to run skills. */
+export function skillFolders(options: PlaceOptions): string[] {
+  const places = new Places(options);
+  const { session } = places.roots;
+  // A folder that is made after the sandbox would stay hidden from it.
+  if (session) mkdirSync(session, { recursive: true, mode: 0o700 });
+  const shelves = places.shelves('skill').filter(({ scope, origin }) => scope !== 'project' || origin === 'given');
+  // A cell can plant links in the project, so where those lead earns no access.
+  const linked = new Catalog(places)
+    .nearest(['skill'])
+    .filter((found) => isEntry(found) && found.scope === 'user')
+    .map(({ path }) => dirname(path));
+  const folders = [...(session ? [session] : []), ...shelves.map(({ folder }) => folder), ...linked];
+  return [...new Set(folders.filter(existsSync).map((folder) => realpathSync(folder)))];
+}
+
+/** Skills that are not saved yet, laid out on disk so that they can be imported and tested. */
+export class Drafts {
+  private readonly places: Places;
+  private readonly kernel: HarnessOptions['kernel'];
+  private root?: string;
+
+  constructor(places: Places, kernel: HarnessOptions['kernel']) {
+    this.places = places;
+    this.kernel = kernel;
+  }
+
+  layOut({ kind, name, folder: original }: Edit, { document, code, test }: Parts): Entry {
+    if (kind !== 'skill') return parseEntry({ kind, name, scope: 'session', path: '' }, document);
+    const folder = this.newFolder();
+    const path = join(folder, SKILL_FILES.document);
+    writeFileSync(path, document);
+    writeFileSync(join(folder, MANIFEST.file), MANIFEST.text);
+    if (code) writeFileSync(join(folder, SKILL_FILES.code), code);
+    if (test) writeFileSync(join(folder, SKILL_FILES.test), test);
+    linkCompanions(original, folder);
+    return parseEntry({ kind, name, scope: 'session', path }, document);
+  }
+
+  /** Imports the skill and runs its test, in a kernel of its own. `calls` must serve this draft under its name. */
+  async test(skill: Entry, test: string | undefined, calls: HostCalls, signal: AbortSignal): Promise<void> {
+    const module = moduleOf(skill, this.places.cwd);
+    if (!module && !test) return;
+    const name = JSON.stringify(skill.name);
+    const setUp = `globalThis.assert = require('node:assert/strict'); globalThis.skill = skills[${name}];`;
+    const load = module ? `void await skill[Symbol.for('ouro.import')]()` : '';
+    const steps = { 'does not import': `${setUp} ${load}`, 'fails its test': test };
+    const folder = this.newFolder();
+    const kernel = createKernel({ ...this.kernel, cwd: this.places.cwd, folder, calls });
+    try {
+      for (const [failure, code] of Object.entries(steps)) {
+        if (!code) continue;
+        const { failed, text } = await kernel.run({ code, timeout: TEST_SECONDS }, signal);
+        signal.throwIfAborted();
+        if (failed) throw new Error(`The skill ${skill.name} ${failure}, so it was not saved:\n${text}`);
+      }
+    } finally {
+      await kernel.close();
+      rmSync(folder, { recursive: true, force: true });
+    }
+  }
+
+  clear(): void {
+    if (this.root) rmSync(this.root, { recursive: true, force: true });
+    this.root = undefined;
+  }
+
+  private newFolder(): string {
+    const parent = this.places.roots.session ?? this.places.state;
+    mkdirSync(parent, { recursive: true, mode: 0o700 });
+    this.root ??= mkdtempSync(join(parent, 'drafts-'));
+    return mkdtempSync(join(this.root, 'skill-'));
+  }
+}
