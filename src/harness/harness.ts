@@ -88,6 +88,7 @@ export function openHarness(options: HarnessOptions): Harness {
       });
     },
     problems: () => view().filter(isProblem),
+    held: () => store.inSession().map((ref) => ({ ...ref, deleted: !store.catalog.stored('session', ref) })),
     text: (kind, name) => use({ kind, name }).body,
     log: () => [...store.journal.records()].map(describe),
     rollback: async (id) => describe(await rollBack(store.journal, id)),

@@ -115,10 +115,11 @@ export class Journal {
 
   private finishPending(): void {
     const record = existsSync(this.pending) && this.read(this.pending);
+    if (!record) return;
     try {
-      if (record) this.carryOut(record);
+      this.carryOut(record);
     } catch (error) {
-      this.onNotice(`Undid the interrupted harness change "${record && record.summary}": ${messageOf(error)}`);
+      this.onNotice(`Undid the interrupted harness change "${record.summary}": ${messageOf(error)}`);
     }
   }
 

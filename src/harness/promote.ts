@@ -4,7 +4,7 @@ import type { Withheld } from './quarantine.ts';
 import type { Move, Store } from './store.ts';
 import type { PromoteOptions } from './types.ts';
 
-export const isCalled = ({ kind, name }: Ref, word: string): boolean => word === name || word === `${kind}/${name}`;
+const isCalled = ({ kind, name }: Ref, word: string): boolean => word === name || word === `${kind}/${name}`;
 
 export async function promote(store: Store, { names = [], to = 'project', force }: PromoteOptions): Promise<string[]> {
   const inProject = store.visible().filter(({ scope }) => scope === 'project');

@@ -78,6 +78,8 @@ export interface Harness {
   subagent(name: string): { prompt: string; model?: string };
   list(kind?: Kind): EntrySummary[];
   problems(): Problem[];
+  /** What the session scope holds, and the project's entries that it has deleted. */
+  held(): { kind: Kind; name: string; deleted: boolean }[];
   /** An entry's body. Counts as a use. */
   text(kind: Kind, name: string): string;
   /** Newest first. */
