@@ -79,6 +79,8 @@ export interface Reply extends Spend {
   message: AssistantMessage;
   /** The output limit cut the reply short. */
   truncated: boolean;
+  /** The size of the request and this reply. Present only when `usage` also covers empty replies before it. */
+  contextTokens?: number;
 }
 
 /** A `retry` voids the deltas before it. */
@@ -118,6 +120,8 @@ export type ModelFailure = 'overflow' | 'stopped' | 'refused' | 'unavailable';
 export class ModelError extends Error {
   override name = 'ModelError';
   readonly kind: ModelFailure;
+  /** What the empty or filtered replies before the failure cost. */
+  spend?: Spend;
 
   constructor(kind: ModelFailure, message: string) {
     super(message);

@@ -191,6 +191,7 @@ const messages = {
       if (block.type === 'text' && !block.text.trim()) yield 'a text block is blank';
       if (block.type === 'thinking' && block.signature !== SIGNATURE) yield 'thinking is not signed';
       if (block.type === 'tool_use' && block.input?.constructor !== Object) yield 'tool input is not an object';
+      if (block.type === 'tool_use' && /[^\w-]/.test(block.id)) yield 'a call id has an illegal character';
     }
   },
   whole({ text, thinking, calls, truncated, usage, serial }, inputOf = JSON.parse) {

@@ -8,7 +8,7 @@ import { DIALECTS } from './endpoint-dialects.js';
  * A reply is `{text, thinking, calls: [{json, id, name}]}`, and may also have:
  *   truncated  the output limit was reached
  *   usage      {input, output, cacheRead, cacheWrite}, or null to send none
- *   bend       (events) => events, to change the stream. A string goes out as it is, a function is awaited in its
+ *   bend       (events) => events, to change the stream. Strings and bytes go out raw, a function is awaited in its
  *              turn, CUT drops the connection and HANG leaves it open.
  */
 export const CUT = Symbol('cut');
@@ -64,7 +64,7 @@ function* faultsIn({ messages, raw }) {
     if (waiting.length) yield `no result for ${waiting}`;
     waiting = calls.map(({ id }) => id);
     for (const { id, json } of calls) {
-      if (!/^[\w-]{1,64}$/.test(id) || used.has(id)) yield `call id "${id}" is illegal or repeated`;
+      if (!id || used.has(id)) yield `call id "${id}" is empty or repeated`;
       if (!parses(json)) yield `call ${id} has broken arguments`;
       used.add(id);
     }
@@ -86,7 +86,7 @@ async function sendEvents(response, events) {
     if (event === CUT) return response.write(':\n\n', () => response.destroy());
     if (event === HANG) return response.flushHeaders();
     if (typeof event === 'function') await event();
-    else if (typeof event === 'string') response.write(event);
+    else if (typeof event === 'string' || Buffer.isBuffer(event)) response.write(event);
     else response.write(`${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`);
   }
   response.end();

@@ -1,0 +1,108 @@
+import { codeOf, messageOf } from '../common/errors.ts';
+
+/**
+ * - `passing`: worth many tries. `silent` and `unreachable`: worth a few.
+ * - The others are final, and mean what they do in a `ModelError`.
+ */
+type Kind = 'passing' | 'silent' | 'unreachable' | 'overflow' | 'stopped' | 'refused';
+
+/** Why one attempt failed. */
+export class Fault extends Error {
+  readonly kind: Kind;
+  status?: number;
+  /** Milliseconds that the server asked for. */
+  retryAfter?: number;
+
+  constructor(kind: Kind, message: string) {
+    super(message);
+    this.kind = kind;
+  }
+}
+
+const OVERFLOW = new RegExp(
+  [
+    '(prompt|input) (is )?too long',
+    'context[_ ](length|window|size)[_ ](has been )?exceeded',
+    'maximum (context|prompt|model) length',
+    'exceeds? (the )?(available |model.s |maximum )*context',
+    'exceeds the maximum number of tokens',
+    'exceeded model token limit',
+    'reduce the length of the messages',
+    'greater than the context length',
+  ].join('|'),
+  'i',
+);
+/** Spent credit comes as a 429, and llama.cpp's answer to an image that its model cannot see as a 500. */
+const FINAL_AT_ANY_STATUS = /insufficient_quota|spend_limit_reached|image input is not supported/;
+const CANNOT_CHANGE = /invalid_request|invalid_prompt|authentication_error|permission_error|validationException/;
+const NO_SERVER = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH)$/;
+const BAD_TLS = /CERT|^EPROTO$|^UNABLE_TO_|^ERR_SSL_WRONG/;
+
+/** The sentence in an error body, wherever this server puts it. */
+function sentenceIn(body: unknown): string | undefined {
+  if (typeof body !== 'object' || !body) return body ? String(body) : undefined;
+  if (Array.isArray(body)) return sentenceIn(body[0]);
+  const { metadata, error, message, detail } = body as Record<string, { raw?: string } | undefined>;
+  return sentenceIn(metadata?.raw ?? (typeof error === 'object' ? error : undefined) ?? message ?? error ?? detail);
+}
+
+function classify(status: number | undefined, body: unknown, headers?: Headers): Fault {
+  const whole = typeof body === 'string' ? body : JSON.stringify(body);
+  const sentence = sentenceIn(body) ?? whole;
+  const kindOf = (): Kind => {
+    if (status === 409 || /^rollout stopped/i.test(sentence)) return 'stopped';
+    if (FINAL_AT_ANY_STATUS.test(whole)) return 'refused';
+    // A rate limit can speak of tokens too.
+    if (status === 413 || (status !== 429 && OVERFLOW.test(whole))) return 'overflow';
+    if (headers?.get('x-should-retry') === 'false') return 'refused';
+    if (!status) return CANNOT_CHANGE.test(whole) ? 'refused' : 'passing';
+    return status >= 500 || [408, 424, 429].includes(status) ? 'passing' : 'refused';
+  };
+  const moved = headers?.get('location');
+  const text = [status, moved ? `moved to ${moved}` : sentence].filter(Boolean).join(' ');
+  return Object.assign(new Fault(kindOf(), text), { status, retryAfter: headers && retryAfter(headers) });
+}
+
+function retryAfter(headers: Headers): number | undefined {
+  const [ms, after] = [headers.get('retry-after-ms'), headers.get('retry-after')];
+  const wait = ms ? Number(ms) : after ? Number(after) * 1000 : Number.NaN;
+  const until = Number.isNaN(wait) ? Date.parse(after ?? '') - Date.now() : wait;
+  return Number.isFinite(until) ? Math.max(0, until) : undefined;
+}
+
+/** The failure that an HTTP 200 body or event reports, if it reports one. */
+export function errorIn(body: Record<string, unknown>): Fault | undefined {
+  const { type, error, response, choices } = body as {
+    type?: string;
+    error?: { code?: unknown };
+    response?: { error?: object };
+    choices?: { finish_reason?: string }[];
+  };
+  if (type === 'response.failed') return classify(undefined, response?.error ?? 'the response failed');
+  if (error || type === 'error') {
+    const code = Number(error?.code);
+    return classify(code >= 400 && code < 600 ? code : undefined, body);
+  }
+  const reason = choices?.[0]?.finish_reason ?? '';
+  if (/^(error|abort|network_error|insufficient_system_resource)$/.test(reason)) {
+    return new Fault('passing', `the server gave up on the reply (${reason})`);
+  }
+  return undefined;
+}
+
+/** What an SDK, a socket or a parser threw. */
+export function faultOf(error: unknown): Fault {
+  if (error instanceof Fault) return error;
+  const { status, error: body, headers } = error as { status?: number; error?: unknown; headers?: Headers };
+  if (status) return classify(status, body ?? messageOf(error).replace(/^\d+ /, ''), headers);
+  let cause = error;
+  while (cause instanceof Error && cause.cause && !codeOf(cause)) cause = cause.cause;
+  const code = String(codeOf(cause) ?? '');
+  const text = code === 'ECONNRESET' ? 'the connection was cut' : messageOf(cause) || code;
+  if (NO_SERVER.test(code)) return new Fault('unreachable', text);
+  if (/AWS credentials/.test(messageOf(error))) {
+    return new Fault('refused', `${text}. Set AWS_BEARER_TOKEN_BEDROCK or AWS_PROFILE`);
+  }
+  if (cause instanceof TypeError) return new Fault('refused', `the reply has an unexpected shape (${text})`);
+  return new Fault(BAD_TLS.test(code) || cause instanceof RangeError ? 'refused' : 'passing', text);
+}
