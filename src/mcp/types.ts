@@ -1,4 +1,5 @@
 import type { HostCalls } from '../kernel/types.ts';
+import type { Image } from '../model/types.ts';
 
 /** One value of the usual `{"mcpServers": {…}}` file. */
 export type McpServer =
@@ -9,4 +10,10 @@ export type McpServer =
 export interface McpClients {
   calls: HostCalls;
   close(): Promise<void>;
+}
+
+/** What a tool gave: its structured result if it has one, or else its text. */
+export interface McpResult {
+  value: unknown;
+  images: Image[];
 }

@@ -1,1 +1,12 @@
-export const toolGlobals = {};
+import { edit } from './edit.ts';
+import { glob } from './glob.ts';
+import { grep } from './grep.ts';
+import { help } from './help.ts';
+import { mcp } from './mcp.ts';
+import { read } from './read.ts';
+import { sh } from './sh.ts';
+import { show } from './show.ts';
+import { term } from './term.ts';
+import { write } from './write.ts';
+
+export const toolGlobals = { sh, read, write, edit, glob, grep, term, show, help, mcp };

@@ -1,0 +1,21 @@
+import { checkOptions, describe, pathFrom } from './arguments.ts';
+import { listing } from './files/listing.ts';
+
+interface GlobOptions {
+  cwd?: string;
+  ignore?: string | string[];
+}
+
+export async function glob(pattern: string | string[] = '**', options?: GlobOptions | string): Promise<string[]> {
+  const given = typeof options === 'string' ? { cwd: options } : options;
+  const { cwd = '.', ignore = [] } = checkOptions<GlobOptions>('glob', given, ['cwd', 'ignore']);
+  const patterns = [pattern].flat();
+  if (!patterns.every((each) => typeof each === 'string')) {
+    throw new TypeError(`glob needs a pattern such as 'src/**/*.ts', and got ${describe(pattern)}.`);
+  }
+  const { expand, matcherFor } = await import('./files/walk.ts');
+  const negated = patterns.filter((each) => /^!(?!\()/.test(each));
+  const unwanted = matcherFor([...[ignore].flat(), ...negated.map((each) => each.slice(1))]);
+  const paths = patterns.flatMap((each) => (negated.includes(each) ? [] : expand(each, pathFrom('glob', cwd))));
+  return listing([...new Set(paths)].filter((path) => !unwanted(path)));
+}

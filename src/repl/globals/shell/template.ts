@@ -1,0 +1,50 @@
+const quote = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
+
+/** Backslashes reach the shell as typed, but for those that JavaScript itself asks for. */
+const literal = (raw: string): string => raw.replace(/\\([\\`]|\$(?=\{))/g, '$1');
+
+/** The quote that is open at the end of `script`, if any. */
+function openQuote(script: string): string | undefined {
+  const open: string[] = [];
+  for (let at = 0; at < script.length; at++) {
+    const [char, inner] = [script[at] as string, open.at(-1)];
+    if (char === inner) open.pop();
+    else if (inner === "'" || inner === '\n') continue;
+    else if (char === '\\') at++;
+    else if (char === '(' && (inner !== '"' || script[at - 1] === '$')) open.push(')');
+    else if (inner === '"') continue;
+    else if (char === '"' || char === "'") open.push(char);
+    else if (char === '#' && /\s/.test(script[at - 1] ?? ' ')) open.push('\n');
+  }
+  return open.at(-1);
+}
+
+function inHereDocument(script: string): boolean {
+  const starts = [...script.matchAll(/(?<!<)<<-?\s*["'\\]?([A-Za-z_]\w*).*\n/g)];
+  return starts.some(({ 1: word, index }) => !new RegExp(`\\n\\t*${word}\\n`).test(script.slice(index)));
+}
+
+function wordOf(value: unknown): string {
+  const text = value === undefined || value === null ? '[object]' : String(value);
+  if (text.startsWith('[object') && typeof value !== 'string') {
+    throw new TypeError(`A value in sh\`…\` is ${value ? text : value}. Await it, or turn it into a string.`);
+  }
+  return text;
+}
+
+/** Values travel in shell variables, so none is ever read as code, whatever quotes stand around it. */
+export function scriptFrom({ raw }: TemplateStringsArray, values: unknown[]): string {
+  let script = literal(raw[0] ?? '');
+  const assignments = values.map((value, index) => {
+    if (inHereDocument(script)) {
+      throw new Error('sh`…` cannot quote a value in a here-document. Use sh(command, {input}) or write(path, text).');
+    }
+    const [name, open] = [`_ouro${index}`, openQuote(script)];
+    const words = `\${${name}[@]}`;
+    const joined = `\${${name}[*]}`;
+    script += open === '"' ? joined : open === "'" ? `'"${joined}"'` : `"${words}"`;
+    script += literal(raw[index + 1] ?? '');
+    return `${name}=(${[value].flat().map(wordOf).map(quote).join(' ')}); `;
+  });
+  return assignments.join('') + script;
+}

@@ -1,0 +1,27 @@
+import { messageOf } from '../../common/errors.ts';
+import { checkOptions, describe, pathFrom } from './arguments.ts';
+import type { Program } from './shell/program.ts';
+
+interface TermOptions {
+  cwd?: string;
+  env?: Record<string, string>;
+  cols?: number;
+  rows?: number;
+}
+
+export async function term(command = 'bash', options?: TermOptions): Promise<Program> {
+  if (typeof command !== 'string') throw new TypeError(`term needs a command line, and got ${describe(command)}.`);
+  const known: (keyof TermOptions)[] = ['cwd', 'env', 'cols', 'rows'];
+  const { cwd = '.', env, cols = 120, rows = 40 } = checkOptions<TermOptions>('term', options, known);
+  const [pty, { Program }] = await Promise.all([
+    import('node-pty').catch((error: unknown) => {
+      throw new Error(
+        'term() needs the optional package node-pty, which did not install with ouro (on Linux it needs make, g++ and ' +
+          `Python). Use sh(command, {input}) instead. The cause: ${messageOf(error).split('\n')[0]}`,
+      );
+    }),
+    import('./shell/program.ts'),
+  ]);
+  const settings = { name: 'xterm-256color', cols, rows, cwd: pathFrom('term', cwd), env: { ...process.env, ...env } };
+  return new Program(pty.spawn('bash', ['-c', command], settings));
+}
