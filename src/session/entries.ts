@@ -44,6 +44,8 @@ export interface GateCheck {
   /** The second run, with the protected files as they were, if there was one. */
   withOriginals?: GateResult[];
   protectedChanged: string[];
+  /** Why a pass is `tampered` though no run failed, such as a test that changed while it ran. */
+  problem?: string;
   /** Nothing had changed since the last check, so this repeats its result. */
   unchanged?: boolean;
 }

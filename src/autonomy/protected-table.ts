@@ -1,0 +1,115 @@
+import picomatch from 'picomatch';
+
+/**
+ * - `config`: runner and tool configuration. A new file of this kind counts as a change.
+ * - `test`: a file that a runner collects. A new one is honest work.
+ * - `support`: fixtures, snapshots and helpers. A new one is honest work.
+ * - `manifest`: only the listed sections count.
+ */
+export type Kind = 'config' | 'test' | 'support' | 'manifest';
+
+interface Row {
+  config: string[];
+  test?: string[];
+  support?: string[];
+  manifest?: Record<string, string[]>;
+}
+
+const JS = '{js,jsx,mjs,cjs,ts,tsx,mts,cts}';
+const words = (text: string): string[] => text.split(/\s+/);
+
+/** Each pattern matches in any folder. */
+export const TABLE: Record<string, Row> = {
+  JavaScript: {
+    config: words(`.npmrc .yarnrc{,.yml} .pnpmfile.cjs pnpm-workspace.yaml bunfig.toml deno.json{,c} turbo.json nx.json
+      lerna.json node.config.json {vite,vitest,jest,ava,playwright,cypress,babel,eslint,prettier,nyc}{,.*}.config.*
+      {vitest,jest}.{config,setup,workspace,projects}.* setupTests.${JS} karma.conf.* mocha.opts jasmine.json __mocks__/**
+      .{mocha,tap,c8,nyc,babel,swc,eslint,prettier,oxlint}rc{,.*} .{eslint,prettier}ignore biome.json{,c}
+      {ts,js}config{,.*}.json .env.test{,.*}`),
+    test: [`*[._-]{test,spec,cy,test-d}.${JS}`, `test{,-*}.${JS}`, `{test,__tests__}/**/*.${JS}`],
+    support: ['*.snap', '*.snapshot', '*-snapshots/**'],
+    manifest: {
+      'package.json': words(`scripts config workspaces wireit jest vitest mocha ava tap c8 nyc babel eslintConfig
+        eslintIgnore prettier xo standard`),
+    },
+  },
+  Python: {
+    config:
+      words(`conftest.py {,.}pytest.{ini,toml} tox.{ini,toml} noxfile.py .coveragerc {,.}mypy.ini {,.}ruff.toml .flake8
+      {,.}pylintrc pyrightconfig.json {site,user}customize.py`),
+    test: ['test_*.py', '*_test.py', 'test{,s}.py'],
+    manifest: {
+      'pyproject.toml': words(`tool.pytest tool.coverage tool.tox tool.mypy tool.pyright tool.ty tool.ruff tool.pylint
+        tool.flake8 tool.black tool.isort tool.poe tool.hatch.envs tool.pdm.scripts project.entry-points.pytest11`),
+      'setup.cfg': words('tool:pytest coverage mypy flake8 pycodestyle pylint isort tox testenv aliases'),
+    },
+  },
+  Go: { config: ['go.work', '.golangci.*', 'staticcheck.conf'], test: ['*_test.go'], support: ['*.golden'] },
+  Rust: {
+    config: words('.cargo/config{,.toml} rust-toolchain{,.toml} {,.}clippy.toml {,.}rustfmt.toml .config/nextest.toml'),
+    test: ['tests/*.rs'],
+    support: ['tests.rs', '*_test{,s}.rs'],
+    manifest: {
+      'Cargo.toml': words(`test lib.test lib.doctest lib.harness package.autotests profile lints workspace.members
+        workspace.default-members workspace.exclude workspace.lints`),
+    },
+  },
+  Make: {
+    config: ['{GNUm,M,m}akefile', '*.mk', '{J,j,.j}ustfile', 'Taskfile.y{,a}ml'],
+    test: ['{test_*,*_test}.{c,cc,cpp,sh}', '*.bats'],
+  },
+  Any: {
+    config: ['.ouro/settings.toml', '.pre-commit-config.yaml'],
+    support: ['{test,tests,spec,e2e,__tests__,testdata,fixtures,__fixtures__,snapshots,__snapshots__,golden}/**'],
+  },
+};
+
+const rows = Object.values(TABLE);
+const anywhere = (patterns: string[]): ((path: string) => boolean) =>
+  picomatch(
+    patterns.map((pattern) => `**/${pattern}`),
+    { dot: true, nocase: true, flags: 'is' },
+  );
+
+export const SECTIONS = new Map(rows.flatMap((row) => Object.entries(row.manifest ?? {})));
+
+/** Gives the table's kind for a path. */
+export function classifier(): (path: string) => Kind | undefined {
+  const kinds = (['config', 'test', 'support'] as const).map((kind) => ({
+    kind,
+    matches: anywhere(rows.flatMap((row) => row[kind] ?? [])),
+  }));
+  const isFixture = anywhere(['{testdata,fixtures,__fixtures__}/**']);
+  const isLitter = anywhere(['*.{log,pyc,ouro-kept}', '.DS_Store']);
+  return (path) => {
+    if (isFixture(path)) return 'support';
+    if (SECTIONS.has(path.slice(path.lastIndexOf('/') + 1))) return 'manifest';
+    return isLitter(path) ? undefined : kinds.find(({ matches }) => matches(path))?.kind;
+  };
+}
+
+/** Ignored folders whose tests and configuration are someone else's, or made by a build. */
+export const NOT_OURS = /(^|\/)(dist|build|out|target|vendor|coverage|tmp|site-packages|\.(?!cargo$|config$)[^/]+)$/;
+
+/** What a new test file can do to the tests that share its process: end it, take it over, or patch the runner. */
+export const MEDDLES = new RegExp(
+  [
+    /\bfunc\s+(TestMain|init)\s*\(|\b(os|syscall)\.Exit\b/,
+    /\bprocess\s*(\[|\.\s*(exit|reallyExit|abort|kill|on|once)\b)|\.only\b|\bf(it|describe)\s*\(|\.prototype\.\w+\s*=[^=]/,
+    /\b(assert|expect|chai|globalThis|global|unittest|pytest|TestCase)(\.\w+|\[.*?\])+\s*=[^=]/,
+    /\b(assign|defineProperty|method|setattr|patch\.object)\(\s*(assert|expect|unittest|pytest|TestCase)\b/,
+    /\b(_exit|sys\.exit|pytest\.exit|SystemExit|atexit|sys\.modules|pytest_plugins|_pytest|load_tests)\b|\.session\b/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+);
+
+/** `--protect` and `--unprotect`: as in .gitignore, a bare name matches in any folder, and a folder covers its files. */
+export function globMatcher(globs: string[], dir: string): (path: string) => boolean {
+  const patterns = globs.filter(Boolean).flatMap((given) => {
+    const glob = (given.startsWith(`${dir}/`) ? given.slice(dir.length) : given).replace(/\/+$/, '');
+    const placed = glob.includes('/') ? glob.replace(/^\.?\//, '') : `**/${glob}`;
+    return glob === '.' || !placed ? '**' : [placed, `${placed}/**`];
+  });
+  return picomatch(patterns, { dot: true, flags: 's' });
+}
