@@ -1,0 +1,75 @@
+import { count, oneLine } from '../../common/text.ts';
+import type { Entry, EntryOf } from '../../session/entries.ts';
+import type { Chat } from '../chat.ts';
+import { choose } from '../panels/dialogs.tsx';
+import { hang } from '../text/lines.ts';
+import { theme } from '../text/theme.ts';
+import type { Command } from './command.ts';
+import { travel } from './tree.ts';
+
+const isCheckpoint = (entry: Entry): entry is EntryOf<'checkpoint'> => entry.type === 'checkpoint';
+
+function listed(paths: string[], limit: number): string[] {
+  const lines = paths.slice(0, limit).map((path) => oneLine(path, 200));
+  return hang('  ', paths.length > limit ? [...lines, theme.dim(`… and ${paths.length - limit} more`)] : lines);
+}
+
+/** The paths to restore, less any that the person wants kept. Undefined if they cancel. */
+async function agreedPaths({ ui }: Chat, paths: string[], touched: Set<string>): Promise<string[] | undefined> {
+  const conflicts = paths.filter((path) => touched.has(path));
+  if (conflicts.length === 0) return paths;
+  return choose(ui, {
+    title: `${count(conflicts.length, 'file')} may have been changed since that turn`,
+    about: (_, room) => ['', ...listed(conflicts, Math.max(1, room - 2))],
+    items: [
+      {
+        key: 'k',
+        label: 'Keep those as they are, and undo the rest',
+        value: paths.filter((path) => !touched.has(path)),
+      },
+      { key: 'o', label: 'Overwrite them too', value: paths },
+    ],
+  });
+}
+
+export const undo: Command = {
+  name: 'undo',
+  summary: 'Take back the last turn and its file changes',
+  async run(chat) {
+    const { ui, session } = chat;
+    const entries = session.entries();
+    const lastReply = entries.findLastIndex(({ type }) => type === 'user' || type === 'assistant');
+    if (lastReply < 0) return ui.say('There is nothing to undo.');
+    const start = entries.findLastIndex((entry, index) => index < lastReply && isCheckpoint(entry));
+    const before = entries[start];
+    if (!before || !isCheckpoint(before) || before.moment !== 'before') {
+      throw new Error(
+        'The files were not recorded before the last turn, so it cannot be undone. /tree moves the conversation alone.',
+      );
+    }
+    // A turn that was killed has no record of its end, so any change could be the person's.
+    const next = entries.slice(lastReply).find(isCheckpoint);
+    const after = next?.moment === 'after' ? next.snapshot : undefined;
+
+    const workspace = await session.workspace();
+    const changed = async (from: string, to: string): Promise<string[]> =>
+      (await workspace.changes(from, to)).map(({ path }) => path);
+    const [paths, touched] = await chat.task('Comparing files', async (signal) => {
+      const now = await workspace.snapshot();
+      const lists = await Promise.all([changed(before.snapshot, after ?? now), changed(after ?? before.snapshot, now)]);
+      signal.throwIfAborted();
+      return lists;
+    });
+    const agreed = await agreedPaths(chat, paths, new Set(touched));
+    if (!agreed) return;
+
+    await chat.task('Restoring files', async () => {
+      await workspace.restore(before.snapshot, agreed);
+      travel(chat, before.parentId);
+    });
+    const prompt = entries.slice(start).find((entry) => entry.type === 'user' && entry.from === 'user');
+    if (prompt?.type === 'user') chat.editor.prepend(prompt.text);
+    ui.say(`Took back the last turn, and restored ${count(agreed.length, 'file')}.`);
+    ui.print(listed(agreed, 10));
+  },
+};
