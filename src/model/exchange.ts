@@ -35,7 +35,7 @@ export async function openLine(route: Route, { env, modelTimeout }: Connection):
 
 async function loadClient(route: Route, options: ClientOptions, env: NodeJS.ProcessEnv): Promise<Post> {
   if (route.provider?.name === 'bedrock') {
-    return (await import('./clients/bedrock.ts')).bedrockClient(options, route.key, env);
+    return (await import('./clients/bedrock.ts')).bedrockClient(options, route, env);
   }
   if (route.dialect === 'messages') return (await import('./clients/anthropic.ts')).anthropicClient(options, route);
   return (await import('./clients/openai.ts')).openaiClient(options, route.key);

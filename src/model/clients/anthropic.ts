@@ -9,9 +9,9 @@ class Client extends BaseAnthropic {
   constructor(options: ClientOptions, { key, provider }: Route) {
     // Given no key, the SDK would look for one in the process's environment and the user's files.
     super({ ...options, apiKey: key ?? 'none', openTelemetry: false });
-    // It sends the key as a bearer token, and many compatible servers read only the older header.
-    const olderHeader = provider?.name === 'anthropic' ? {} : { 'x-api-key': key };
-    this._options.defaultHeaders = key ? olderHeader : { authorization: null };
+    // Compatible servers follow the older version of the API, and some read the key only from its header.
+    const older = provider?.name === 'anthropic' ? {} : { 'anthropic-version': '2023-06-01', 'x-api-key': key };
+    this._options.defaultHeaders = key ? older : { ...older, authorization: null };
   }
 }
 

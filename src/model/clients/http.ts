@@ -32,10 +32,15 @@ export async function createFetch(baseUrl: string, env: NodeJS.ProcessEnv): Prom
   const agent = isSecure ? await proxyFor(new URL(baseUrl), env) : undefined;
   return (url, { method, headers, body, signal } = {}) =>
     new Promise((resolve, reject) => {
-      const options = { method, agent, headers: Object.fromEntries(headers as Headers), signal: signal ?? undefined };
-      send(String(url), options, (incoming) => resolve(asResponse(incoming)))
-        .on('error', reject)
-        .end(body);
+      signal?.throwIfAborted();
+      const outgoing = send(String(url), { method, agent, headers: Object.fromEntries(headers as Headers) });
+      // Node's own `signal` option can raise an uncaught error on a socket that is going back to the pool.
+      signal?.addEventListener('abort', () => {
+        outgoing.destroy();
+        reject(signal.reason);
+      });
+      outgoing.on('response', (incoming) => resolve(asResponse(incoming))).on('error', reject);
+      outgoing.end(body);
     });
 }
 

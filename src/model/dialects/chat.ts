@@ -1,5 +1,6 @@
 import type { ChatCompletionCreateParams, ChatCompletionMessageParam } from 'openai/resources/chat/completions';
 import type { CompletionUsage } from 'openai/resources/completions';
+import { parseObject } from '../json.ts';
 import type { AssistantMessage, Message, Usage } from '../types.ts';
 import { splitInput } from '../usage.ts';
 import { dataUrl, effortOf, promptCacheKey } from './openai.ts';
@@ -85,8 +86,11 @@ const reasoningOf = ({ reasoning_content, reasoning, content }: Said): string =>
   reasoning_content ||
   reasoning ||
   (Array.isArray(content) ? content.map((part) => flatten(part.thinking)).join('') : '');
-const argumentsOf = ({ function: { arguments: written } = {} }: Call): string =>
-  written && typeof written === 'object' ? JSON.stringify(written) : (written ?? '');
+
+function argumentsOf(call: Call): string {
+  const written = call.function?.arguments ?? '';
+  return typeof written === 'string' ? written : JSON.stringify(written);
+}
 
 async function gather(chunks: AsyncIterable<Completion | typeof DONE>, emit: Emit): Promise<Completion | undefined> {
   const message = { content: '', tool_calls: [] as Call[] } as Said & { content: string; tool_calls: Call[] };
@@ -113,16 +117,26 @@ async function gather(chunks: AsyncIterable<Completion | typeof DONE>, emit: Emi
   return finish_reason ? { choices: [{ message, finish_reason }], usage } : undefined;
 }
 
-/** A new id with a name opens a call. Any other fragment joins the call with its id or index, else the last one. */
-function addFragment(calls: Call[], fragment: Call): void {
-  const { id, index, function: { name } = {} } = fragment;
+/** The call that a fragment goes on with, or undefined if it opens one. Only a fragment with a name can. */
+function ownerOf(calls: Call[], fragment: Call): Call | undefined {
+  const { id, index } = fragment;
   const atIndex = calls.findLast((call) => call.index === index);
-  const sameId = id ? calls.findLast((call) => call.id === id) : undefined;
-  const isNew = name ? !atIndex || (id && !sameId && atIndex.id) : false;
-  const call = isNew ? undefined : (id && atIndex?.id !== id && sameId) || atIndex || calls.at(-1);
+  const withId = id && atIndex?.id !== id ? calls.findLast((call) => call.id === id) : undefined;
+  if (!fragment.function?.name) return withId ?? atIndex ?? calls.at(-1);
+  if (!atIndex) return undefined;
+  if (id && atIndex.id) return atIndex.id === id ? atIndex : withId;
+  // With no id to tell by, more arguments after a whole object begin another call.
+  return argumentsOf(fragment) && parseObject(argumentsOf(atIndex)) ? undefined : atIndex;
+}
+
+function addFragment(calls: Call[], fragment: Call): void {
+  const call = ownerOf(calls, fragment);
   if (!call) return void calls.push(fragment);
-  call.id ||= id;
-  call.function = { name: call.function?.name || name, arguments: argumentsOf(call) + argumentsOf(fragment) };
+  call.id ||= fragment.id;
+  call.function = {
+    name: call.function?.name || fragment.function?.name,
+    arguments: argumentsOf(call) + argumentsOf(fragment),
+  };
   call.extra_content ??= fragment.extra_content;
 }
 
