@@ -37,7 +37,6 @@ export const scrolled = (focus: number, total: number, size: number): number =>
 
 export const Lines = ({ lines }: { lines: string[] }): ReactNode =>
   lines.map((line, row) => (
-    // biome-ignore lint/suspicious/noArrayIndexKey: a row has no identity but its place
     <Text key={row} wrap="truncate">
       {line || ' '}
     </Text>

@@ -59,6 +59,7 @@ function nameOfSequence(parameters: string, final: string): string {
 export class KeyDecoder {
   #rest = '';
   #paste: string[] | undefined;
+  #flushed = false;
 
   /** An ESC has come that may be the key or the start of a sequence. After a pause, `flush` settles it. */
   get undecided(): boolean {
@@ -68,6 +69,7 @@ export class KeyDecoder {
   flush(): Key[] {
     if (!this.undecided) return [];
     this.#rest = '';
+    this.#flushed = true;
     return [named('escape')];
   }
 
@@ -99,10 +101,14 @@ export class KeyDecoder {
   }
 
   #typed(): Key | undefined {
-    // A slow link can part the marker from its ESC for so long that the ESC has been taken for the key.
-    const marker = [PASTE_START, PASTE_START.slice(1)].find((start) => this.#rest.startsWith(start));
-    if (marker) {
-      this.#take(marker.length);
+    // A slow link can part a paste's marker from its ESC for so long that the ESC has been taken for the key.
+    if (this.#flushed && PASTE_START.startsWith(ESC + this.#rest.slice(0, 5))) {
+      if (this.#rest.length < 5) return undefined;
+      this.#rest = ESC + this.#rest;
+    }
+    this.#flushed = false;
+    if (this.#rest.startsWith(PASTE_START)) {
+      this.#take(PASTE_START.length);
       this.#paste = [];
       return this.#pasted(this.#paste);
     }
