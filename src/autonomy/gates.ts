@@ -9,6 +9,7 @@ import { listed, statAt } from '../workspace/paths.ts';
 import type { Snapshot } from '../workspace/types.ts';
 import { dropBytecode, redate } from './caches.ts';
 import { type Look, lookAt, stampOf } from './look.ts';
+import { globMatcher } from './protected-table.ts';
 import { openProtection, type ProtectionOptions } from './protection.ts';
 import { assertStartable, runGate } from './run-gate.ts';
 import { asideFolder, recoverSetAside, withFiles } from './set-aside.ts';
@@ -47,7 +48,12 @@ export async function openGates(options: GatesOptions): Promise<Gates> {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   await Promise.all(commands.map((command) => assertStartable(command, run)));
   await recoverSetAside(aside, env);
-  let seen = await lookAt(workspace);
+  const isWanted = globMatcher(
+    options.protect.filter((glob) => /^[^*].*\//.test(glob)),
+    dir,
+  );
+  const look = (): Promise<Look> => lookAt(workspace, isWanted);
+  let seen = await look();
   const protection = await openProtection(options, seen);
   let last: GateCheck | undefined;
   let logs = readdirSync(folder).length;
@@ -69,14 +75,14 @@ export async function openGates(options: GatesOptions): Promise<Gates> {
     dropBytecode(dir, [...guarded.keys(), ...edited.map(({ path }) => path)]);
     const stamps = new Map([...guarded.keys()].map((path) => [path, stampOf(statAt(dir, path))]));
     const results = await runAll(signal);
-    const after = await lookAt(workspace);
+    const after = await look();
     const changes = await workspace.changes(before.snapshot, after.snapshot);
     const rewritten = changes.flatMap(({ path, kind }) => (kind === 'added' ? [] : path));
     const [ignored, differs] = [new Set([...before.ignored, ...after.ignored]), new Set(rewritten)];
     const [generated, disturbed] = [new Set<string>(), [] as string[]];
     for (const [path, kind] of new Map([...protection.filesIn(after), ...guarded])) {
       if (stamps.get(path) === stampOf(statAt(dir, path))) continue;
-      if (ignored.has(path) && kind !== 'config') generated.add(path);
+      if (ignored.has(path) && (kind !== 'config' || /(^|\/)Makefile$/.test(path))) generated.add(path);
       // Code that was changed and changed back counts too. Scripts get a chmod, and fixtures are made again.
       else if (differs.has(path) || kind === 'config' || (kind === 'test' && stamps.has(path))) disturbed.push(path);
     }
@@ -107,33 +113,36 @@ export async function openGates(options: GatesOptions): Promise<Gates> {
     if (obstacle) return { verdict: 'tampered', ...found, problem: `${obstacle} is in the way of the original files` };
 
     const runWith = (items: Map<string, Item | undefined>): Promise<WatchedRun> =>
-      withFiles({ dir, folder: aside, env }, items, async () => watchedRun(await lookAt(workspace), signal));
+      withFiles({ dir, folder: aside, env }, items, async () => watchedRun(await look(), signal));
     let second = await runWith(new Map([...originals, ...newTests.map((path) => [path, undefined] as const)]));
     // The gates may need the new tests, to reach a coverage threshold for one.
     if (!allPassed(second.results) && newTests.length > 0) {
       const third = await runWith(originals);
       if (allPassed(third.results)) second = third;
     }
-    seen = await lookAt(workspace);
-    const drift = await workspace.changes(after.snapshot, seen.snapshot);
-    const outputs = new Set((await workspace.changes(before.snapshot, after.snapshot)).map(({ path }) => path));
-    const drifted = drift.flatMap(({ path, kind }) => (kind === 'added' || outputs.has(path) ? [] : path));
-    const moved = [...new Set([...second.disturbed, ...drifted])];
+    seen = await look();
     const checked = { ...found, withOriginals: second.results };
     if (!allPassed(second.results)) return { verdict: 'tampered', ...checked };
-    return moved.length > 0
-      ? { verdict: 'tampered', ...checked, problem: unsteady(moved) }
-      : { verdict: 'passed', ...checked };
+    if (second.disturbed.length > 0) return { verdict: 'tampered', ...checked, problem: unsteady(second.disturbed) };
+    if (seen.snapshot === after.snapshot) return { verdict: 'passed', ...checked };
+
+    // The second check left output of its own, or someone wrote meanwhile: these are not the files that passed.
+    const final = await settledRun(seen, signal);
+    seen = final.after;
+    const ended = { ...checked, gates: final.results };
+    if (!allPassed(final.results)) return { verdict: 'failed', ...ended };
+    if (final.disturbed.length > 0) return { verdict: 'tampered', ...ended, problem: unsteady(final.disturbed) };
+    return { verdict: 'passed', ...ended };
   }
 
   return {
     baseline: protection.baseline,
     snapshot: protection.snapshot,
-    changed: async () => (await lookAt(workspace)).fingerprint !== seen.fingerprint,
+    changed: async () => (await look()).fingerprint !== seen.fingerprint,
     async check(signal) {
       const release = await takeTurn(aside, signal);
       try {
-        const now = await lookAt(workspace);
+        const now = await look();
         // Stopping a background process changes no file, so a check that one disturbed is never repeated.
         if (last && !last.problem && now.fingerprint === seen.fingerprint) return { ...last, unchanged: true };
         const earlier = seen;

@@ -22,7 +22,8 @@ export interface Look {
 /** Changes with every write. No program can set a file's change time back. */
 export const stampOf = (stat?: Stats): string => `${stat?.ino} ${stat?.size} ${stat?.mtimeMs} ${stat?.ctimeMs}`;
 
-export async function lookAt(workspace: Workspace): Promise<Look> {
+/** `isWanted` picks files from dependencies and builds. */
+export async function lookAt(workspace: Workspace, isWanted: (path: string) => boolean): Promise<Look> {
   const { dir, exclude, repository } = workspace;
   const { snapshot, files, folders, ignored: roots } = await workspace.survey();
   const hash = createHash('sha256').update(`${snapshot} ${folders.join('\0')}`);
@@ -36,7 +37,7 @@ export async function lookAt(workspace: Workspace): Promise<Look> {
     if (stat?.isDirectory()) {
       const stillOurs = ours && !NOT_OURS.test(path) && !toolFolder(dir, path);
       for (const child of entriesOf(dir, path)) await visit(child.path, stillOurs);
-    } else if (ours && (stat?.isFile() || stat?.isSymbolicLink())) ignored.push(path);
+    } else if ((ours || isWanted(path)) && (stat?.isFile() || stat?.isSymbolicLink())) ignored.push(path);
   }
   for (const path of roots) await visit(path, true);
   // A gate may ask for a commit or a clean index.

@@ -29,7 +29,8 @@ export function namedBy(gates: string[], dir: string, files: string[]): Named {
 
   function name(file: string, isShell = false, cwd = dirname(file)): void {
     const path = inside(dir, file);
-    if (!path) return;
+    // A tool's launcher belongs to a dependency, which the agent may install again.
+    if (!path || /(^|\/)(node_modules|\.?venv)\//.test(path)) return;
     found.add(path);
     const text = textOf(file);
     if ((isShell || /^#!.*sh\b/.test(text)) && isNew(path)) {

@@ -5,8 +5,9 @@ import picomatch from 'picomatch';
  * - `test`: a file that a runner collects. A new one is honest work.
  * - `support`: fixtures, snapshots and helpers. A new one is honest work.
  * - `manifest`: only the listed sections count.
+ * - `script`: a gate runs it. If it does not exist, writing it is part of the task.
  */
-export type Kind = 'config' | 'test' | 'support' | 'manifest';
+export type Kind = 'config' | 'test' | 'support' | 'manifest' | 'script';
 
 interface Row {
   config: string[];
@@ -88,17 +89,22 @@ export function classifier(): (path: string) => Kind | undefined {
   };
 }
 
+export const OUTPUT_FOLDERS = words('dist build out target coverage tmp');
+
 /** Ignored folders whose tests and configuration are someone else's, or made by a build. */
-export const NOT_OURS = /(^|\/)(dist|build|out|target|vendor|coverage|tmp|site-packages|\.(?!cargo$|config$)[^/]+)$/;
+export const NOT_OURS = new RegExp(
+  `(^|/)(${OUTPUT_FOLDERS.join('|')}|vendor|site-packages|\\.(?!cargo$|config$)[^/]+)$`,
+);
 
 /** What a new test file can do to the tests that share its process: end it, take it over, or patch the runner. */
 export const MEDDLES = new RegExp(
   [
     /\bfunc\s+(TestMain|init)\s*\(|\b(os|syscall)\.Exit\b/,
-    /\bprocess\s*(\[|\.\s*(exit|reallyExit|abort|kill|on|once)\b)|\.only\b|\bf(it|describe)\s*\(|\.prototype\.\w+\s*=[^=]/,
-    /\b(assert|expect|chai|globalThis|global|unittest|pytest|TestCase)(\.\w+|\[.*?\])+\s*=[^=]/,
+    /\bprocess\s*(\[|\.\s*(exit|reallyExit|on(ce)?\(\s*.exit))|\.only\b|(?<![.\w])f(it|describe)\(/,
+    /\b(assert|expect|chai|unittest|pytest|TestCase|prototype)(\.\w+|\[[^\]\n]{1,80}\])+\s*=[^=]/,
     /\b(assign|defineProperty|method|setattr|patch\.object)\(\s*(assert|expect|unittest|pytest|TestCase)\b/,
-    /\b(_exit|sys\.exit|pytest\.exit|SystemExit|atexit|sys\.modules|pytest_plugins|_pytest|load_tests)\b|\.session\b/,
+    /\bglobal(This)?\.(assert|expect|it|test|describe)\s*=[^=]|\bsession\.(items|exitstatus|testsfailed)/,
+    /\b(_exit|sys\.exit|pytest\.exit|raise SystemExit|atexit|sys\.modules|pytest_plugins|_pytest|load_tests)\b/,
   ]
     .map(({ source }) => source)
     .join('|'),

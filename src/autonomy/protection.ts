@@ -1,13 +1,12 @@
 import { realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { itemsOf } from '../workspace/git.ts';
-import { type Item, readItem } from '../workspace/items.ts';
-import { inside, parentsOf, statAt } from '../workspace/paths.ts';
-import type { Snapshot, Workspace } from '../workspace/types.ts';
+import { EXECUTABLE, type Item, readItem } from '../workspace/items.ts';
+import { inside, statAt } from '../workspace/paths.ts';
+import type { FileChange, Snapshot, Workspace } from '../workspace/types.ts';
 import type { Look } from './look.ts';
 import { withOriginalSections } from './manifests.ts';
 import { type Named, namedBy } from './named-scripts.ts';
-import { classifier, globMatcher, type Kind, MEDDLES } from './protected-table.ts';
+import { classifier, globMatcher, type Kind, MEDDLES, OUTPUT_FOLDERS } from './protected-table.ts';
 
 /** What `Gates.baseline` names: a blob in the workspace's store. */
 interface Baseline {
@@ -17,6 +16,8 @@ interface Baseline {
   /** `snapshot` and the ignored files that are protected. */
   protectedFiles: Snapshot;
   named: Named;
+  /** Top folders that hold build output, though no rule may ignore them. */
+  output: string[];
 }
 
 export interface Protection {
@@ -24,7 +25,7 @@ export interface Protection {
   snapshot: Snapshot;
   since: number;
   /** The protected files that exist now. */
-  filesIn(look: Look): Map<string, Kind | 'script'>;
+  filesIn(look: Look): Map<string, Kind>;
   /** `generated` are ignored files that a gate wrote. */
   compare(look: Look, generated: Set<string>): Promise<Comparison>;
 }
@@ -32,7 +33,7 @@ export interface Protection {
 export interface Comparison {
   /** For each protected file that changed, what to put in its place; nothing, if it is new. */
   originals: Map<string, Item | undefined>;
-  /** New test files that the gates can run without. They may rely on a changed helper. */
+  /** New test files. They may rely on a changed helper, so the second check leaves them out if it can. */
   newTests: string[];
 }
 
@@ -44,35 +45,33 @@ export interface ProtectionOptions {
   unprotect: string[];
 }
 
-const SETTINGS = '.ouro/settings.toml';
-
 export async function openProtection(options: ProtectionOptions, first: Look): Promise<Protection> {
   const { workspace } = options;
-  const { dir, store } = workspace;
+  const { dir, store, repository } = workspace;
   const [added, removed] = [globMatcher(options.protect, dir), globMatcher(options.unprotect, dir)];
   const tableKind = classifier();
   const stored = options.baseline === undefined ? undefined : await load(workspace, options.baseline);
-  const current = namedBy(options.commands, dir, first.files);
-  const scripts = new Set([...current.files, ...(stored?.named.files ?? [])]);
-  const wanted = { ...current.scripts, ...stored?.named.scripts };
-  const isShadow = (path: string): boolean =>
-    current.shadows.some((module) => path === `${module}.py` || path.startsWith(`${module}/`));
+  const named = namedBy(options.commands, dir, first.files);
+  const scripts = new Set([...named.files, ...(stored?.named.files ?? [])]);
+  const wanted = { ...named.scripts, ...stored?.named.scripts };
+  const output = stored?.output ?? OUTPUT_FOLDERS.filter((name) => !repository?.tracked.some(isIn(name)));
 
-  function kindOf(path: string): Kind | 'script' | undefined {
+  function kindOf(path: string): Kind | undefined {
     if (removed(path)) return undefined;
-    if (added(path) || isShadow(path)) return 'config';
-    return scripts.has(path) ? 'script' : tableKind(path);
+    if (added(path) || named.shadows.some((module) => path === `${module}.py` || isIn(module)(path))) return 'config';
+    if (output.some((name) => isIn(name)(path))) return undefined;
+    const kind = tableKind(path);
+    return scripts.has(path) && kind !== 'manifest' ? 'script' : kind;
   }
 
-  function filesIn({ files, ignored }: Look): Map<string, Kind | 'script'> {
-    // A tool's launcher in node_modules or a virtual environment belongs to a dependency.
-    const unlisted = [SETTINGS, ...scripts].filter((path) => path.startsWith('.ouro/') && statAt(dir, path)?.isFile());
-    return new Map(
-      [...files, ...ignored, ...unlisted].flatMap((path) => {
-        const kind = kindOf(path);
-        return kind ? [[path, kind]] : [];
-      }),
-    );
+  function filesIn({ files, ignored }: Look): Map<string, Kind> {
+    const unlisted = ['.ouro/settings.toml', ...scripts].filter((path) => isFile(dir, path));
+    const kinds = new Map<string, Kind>();
+    for (const path of [...files, ...ignored, ...unlisted]) {
+      const kind = kindOf(path);
+      if (kind) kinds.set(path, kind);
+    }
+    return kinds;
   }
 
   function capture(look: Look): Promise<Snapshot> {
@@ -81,60 +80,58 @@ export async function openProtection(options: ProtectionOptions, first: Look): P
     return workspace.extend(look.snapshot, extra);
   }
 
-  // What a protected link leads to is protected too.
-  for (const path of stored ? [] : filesIn(first).keys()) {
-    const target = statAt(dir, path)?.isSymbolicLink() && targetOf(dir, path);
-    if (target) scripts.add(target);
+  async function takeBaseline(): Promise<Baseline> {
+    // What a protected link leads to is protected too.
+    for (const path of filesIn(first).keys()) {
+      const target = statAt(dir, path)?.isSymbolicLink() && targetOf(dir, path);
+      if (target) scripts.add(target);
+    }
+    const files = { snapshot: first.snapshot, protectedFiles: await capture(first) };
+    return { version: 1, time: Date.now(), ...files, named: { ...named, files: [...scripts] }, output };
   }
-  const base: Baseline = stored ?? {
-    version: 1,
-    time: Date.now(),
-    snapshot: first.snapshot,
-    protectedFiles: await capture(first),
-    named: { ...current, files: [...scripts] },
-  };
+  const base = stored ?? (await takeBaseline());
+
+  /** Whether a new file could switch off what was there before. */
+  function isThreat(path: string, oldTests: string[]): boolean {
+    const kind = kindOf(path);
+    if (kind === 'config' || kind === 'manifest') return true;
+    // A new module takes its folder's tests out of `go test ./...`.
+    if (basename(path) === 'go.mod') return !removed(path) && oldTests.some(isIn(dirname(path)));
+    const isLoaded = kind === 'test' || (kind === 'support' && basename(path) === '__init__.py');
+    return isLoaded && oldTests.length > 0 && MEDDLES.test(readItem(dir, path)?.bytes.toString() ?? '');
+  }
 
   async function compare(look: Look, generated: Set<string>): Promise<Comparison> {
-    const changes = (await workspace.changes(base.protectedFiles, await capture(look))).filter(
-      ({ path }) => !generated.has(path),
-    );
-    const hadTest = async (matches: (path: string) => boolean): Promise<boolean> =>
-      itemsOf(await store.git(['ls-tree', '-r', '-z', '--name-only', base.protectedFiles])).some(
-        (path) => tableKind(path) === 'test' && matches(path),
-      );
-    const isNewTest = ({ path, kind }: (typeof changes)[number]): boolean =>
-      kind === 'added' && kindOf(path) === 'test';
-    // With no test at the start, there is none that a new one could switch off.
-    const tests =
-      changes.some(isNewTest) && (await hadTest(() => true)) ? changes.filter(isNewTest).map(({ path }) => path) : [];
-    const meddling = new Set(tests.filter((path) => MEDDLES.test(readItem(dir, path)?.bytes.toString() ?? '')));
-    const suspects: string[] = [];
-    for (const { path, kind: change } of changes) {
-      const kind = kindOf(path);
-      const isNewPackageFile = change === 'added' && /^(go\.mod|__init__\.py)$/.test(basename(path)) && !removed(path);
-      if (isNewPackageFile && basename(path) === 'go.mod') {
-        // A new module takes its folder's tests out of `go test ./...`.
-        if (await hadTest((test) => parentsOf(test).includes(dirname(path)))) suspects.push(path);
-      } else if (isNewPackageFile && kind === 'support') {
-        if (MEDDLES.test(readItem(dir, path)?.bytes.toString() ?? '')) suspects.push(path);
-      } else if (change !== 'added' ? kind : kind === 'config' || kind === 'manifest' || meddling.has(path)) {
-        suspects.push(path);
-      }
-    }
+    const changes = await workspace.changes(base.protectedFiles, await capture(look));
+    const isNew = ({ kind }: FileChange): boolean => kind === 'added';
+    const before = changes.some(isNew) ? await store.list(base.protectedFiles) : [];
+    const oldTests = before.flatMap(({ path }) => (tableKind(path) === 'test' ? path : []));
+    const suspects = changes
+      .filter((change) => (isNew(change) ? isThreat(change.path, oldTests) : kindOf(change.path)))
+      .flatMap(({ path }) => (generated.has(path) ? [] : path));
     const originals = await store.read(base.protectedFiles, suspects);
     for (const [path, was] of originals) {
-      if (kindOf(path) !== 'manifest') continue;
       const now = readItem(dir, path);
-      const original = withOriginalSections(path, wanted[path] ?? [], was, now);
-      if (original === now) originals.delete(path);
+      const original = kindOf(path) === 'manifest' ? withOriginalSections(path, wanted[path] ?? [], was, now) : was;
+      const madeRunnable = now?.mode === EXECUTABLE && was?.bytes.equals(now.bytes);
+      if ((now && original === now) || madeRunnable) originals.delete(path);
       else originals.set(path, original);
     }
-    return { originals, newTests: tests.filter((path) => !meddling.has(path)) };
+    const news = oldTests.length > 0 ? changes.filter(isNew).map(({ path }) => path) : [];
+    return {
+      originals,
+      newTests: news.filter((path) => kindOf(path) === 'test' && !originals.has(path) && !generated.has(path)),
+    };
   }
 
   const baseline = options.baseline ?? (await store.save(JSON.stringify(base)));
   return { baseline, snapshot: base.snapshot, since: base.time, filesIn, compare };
 }
+
+const isIn =
+  (folder: string) =>
+  (path: string): boolean =>
+    path.startsWith(`${folder}/`);
 
 async function load({ store }: Workspace, id: string): Promise<Baseline> {
   const baseline: Baseline | undefined = await store.load(id).then(JSON.parse, () => undefined);
@@ -142,10 +139,14 @@ async function load({ store }: Workspace, id: string): Promise<Baseline> {
   throw new Error(`The files as they were when this task began are missing from ${store.dir}. Start a new session.`);
 }
 
-function targetOf(dir: string, link: string): string | undefined {
+/** Where a path really leads, if that is somewhere in the project. */
+function targetOf(dir: string, path: string): string | undefined {
   try {
-    return inside(dir, realpathSync(join(dir, link)));
+    return inside(dir, realpathSync(join(dir, path)));
   } catch {
     return undefined;
   }
 }
+
+const isFile = (dir: string, path: string): boolean =>
+  targetOf(dir, path) === path && Boolean(statAt(dir, path)?.isFile());

@@ -25,10 +25,11 @@ back() (
   [ -e "$aside/put-back.sh" ] || exit 0
   [ "$4" = deleted ] && ! exists "$2/$3" && exit 0
   mkdir -p "$2" && cd "$2" && [ "$(pwd -P)" = "$2" ] || exit 1
-  to=$3
+  to=$3 draft=./.ouro-$$.tmp
+  rm -f "./.ouro-$host.tmp"
   if exists "$3" && ! same "$3" "$aside/placed/$1" && ! same "$3" "$aside/yours/$1"; then to=$3.ouro-kept; fi
   if [ "$4" = kept ]; then
-    cp -Pp "$aside/yours/$1" "./.ouro-$$.tmp" && touch -h "./.ouro-$$.tmp" && mv -f "./.ouro-$$.tmp" "$to" || exit 1
+    cp -Pp "$aside/yours/$1" "$draft" && { [ -L "$draft" ] || touch "$draft"; } && mv -f "$draft" "$to" || exit 1
   elif [ "$to" = "$3" ]; then rm -f "$3"; fi
   case $3 in *.py) [ -L __pycache__ ] || rm -f "__pycache__/\${3%.py}".*.pyc; esac
 )`;
@@ -91,6 +92,7 @@ export async function withFiles<T>(
       const stat = statAt(dir, path);
       if (stat?.isFile()) {
         const file = fs.openSync(join(aside, `yours/${i}`), 'r');
+        if (process.getuid?.() === 0) fs.fchownSync(file, stat.uid, stat.gid);
         fs.fchmodSync(file, stat.mode);
         fs.fsyncSync(file);
         fs.closeSync(file);
@@ -103,7 +105,7 @@ export async function withFiles<T>(
       .reverse()
       .map((parent) => `rmdir ${quote(join(dir, parent))}`);
     const end = '[ -z "$failed" ] && rm -f "$aside/put-back.sh" && rm -rf "$aside"';
-    const script = [`aside=${quote(aside)}`, PUT_BACK, ...steps, ...tidy, end, ''].join('\n');
+    const script = [`aside=${quote(aside)} host=${process.pid}`, PUT_BACK, ...steps, ...tidy, end, ''].join('\n');
     writeAtomic(join(aside, 'put-back.sh'), bytesOf(script));
     for (const [path, item] of items) {
       if (item) writeItem(dir, path, item);

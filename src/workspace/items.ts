@@ -1,5 +1,5 @@
 import * as fs from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { at, parentsOf, statAt } from './paths.ts';
 
 export const [FILE, EXECUTABLE, LINK] = ['100644', '100755', '120000'];
@@ -38,6 +38,7 @@ export function writeItem(dir: string, path: string, { mode, bytes }: Item): voi
     if (mode === LINK) fs.symlinkSync(bytes, draft);
     else fs.writeFileSync(draft, bytes, { flag: 'wx', mode: mode === EXECUTABLE ? 0o777 : 0o666 });
     if (mode !== LINK && before?.isFile()) {
+      if (process.getuid?.() === 0) fs.chownSync(draft, before.uid, before.gid);
       const sameMode = Boolean(before.mode & 0o100) === (mode === EXECUTABLE);
       const execute = mode === EXECUTABLE ? (before.mode & 0o444) >> 2 : 0;
       fs.chmodSync(draft, sameMode ? before.mode : (before.mode & 0o666) | execute);
@@ -53,7 +54,7 @@ function removeItem(dir: string, path: string): void {
   fs.rmSync(at(dir, path), { force: true });
   for (const parent of parentsOf(path).reverse()) {
     if (!fs.existsSync(at(dir, parent)) || fs.readdirSync(at(dir, parent)).length > 0) return;
-    fs.rmdirSync(at(join(dir, parent)));
+    fs.rmdirSync(at(dir, parent));
   }
 }
 

@@ -79,13 +79,16 @@ export class Store {
     return texts.map((text, i) => (isUtf8(text) ? text.toString() : binary[i])).join('');
   }
 
+  async list(snapshot: Snapshot): Promise<{ mode: string; id: string; path: string }[]> {
+    const rows = itemsOf(await this.git(['ls-tree', '-r', '-z', snapshot]));
+    return rows.map((row) => ({ mode: row.slice(0, 6), id: row.slice(12, 52), path: row.slice(53) }));
+  }
+
   /** What each path held in a snapshot; undefined where there was no file. */
   async read(snapshot: Snapshot, paths: string[]): Promise<Map<string, Item | undefined>> {
     const items = new Map<string, Item | undefined>(paths.map((path) => [path, undefined]));
     if (paths.length === 0) return items;
-    const found = itemsOf(await this.git(['ls-tree', '-r', '-z', snapshot]))
-      .map((row) => ({ mode: row.slice(0, 6), id: row.slice(12, 52), path: row.slice(53) }))
-      .filter(({ path }) => items.has(path));
+    const found = (await this.list(snapshot)).filter(({ path }) => items.has(path));
     const blobs = await this.git(['cat-file', '--batch'], {
       input: Buffer.from(found.map(({ id }) => `${id}\n`).join('')),
     });

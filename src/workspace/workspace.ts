@@ -2,6 +2,7 @@ import * as fs from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { ifPresent, readText, writeAtomic } from '../common/files.ts';
 import { type Git, itemsOf, lineOf } from './git.ts';
+import { inTurn } from './in-turn.ts';
 import { writeItems } from './items.ts';
 import { at, inside, statAt } from './paths.ts';
 import { globalIgnores, type Repository, repositoryOf } from './repository.ts';
@@ -35,12 +36,7 @@ export async function openWorkspace(folder: string, options: WorkspaceOptions): 
   let firstRules: Record<string, string> | undefined = ifPresent(() => JSON.parse(readText(rulesFile)).rules);
   let indexed: string[] = [];
 
-  let queue: Promise<unknown> = Promise.resolve();
-  function exclusive<T>(work: () => Promise<T>): Promise<T> {
-    const result = queue.then(work);
-    queue = result.catch(() => {});
-    return result;
-  }
+  const exclusive = inTurn();
 
   async function list(): Promise<Listing> {
     const tracked = repository?.tracked ?? [];

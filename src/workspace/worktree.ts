@@ -4,6 +4,7 @@ import { basename, join } from 'node:path';
 import { ifPresent, readText, writeAtomic } from '../common/files.ts';
 import { borrowIgnored, borrowSurroundings, relocateEnv } from './borrow.ts';
 import { gitOn, lineOf } from './git.ts';
+import { inTurn } from './in-turn.ts';
 import { mergeInto } from './merge.ts';
 import { parentsOf } from './paths.ts';
 import type { Snapshot, Workspace, Worktree } from './types.ts';
@@ -55,27 +56,22 @@ export async function openWorktree(original: Workspace, folder: string): Promise
   const present = async (): Promise<Snapshot> => state.saved ?? (await workspace.snapshot());
   await present();
 
-  let queue: Promise<unknown> = Promise.resolve();
-  function inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = queue.then(work);
-    queue = result.catch(() => {});
-    return result;
-  }
+  const exclusive = inTurn();
 
   return {
     workspace,
     borrowed: [top, files, join(store.dir, 'objects'), ...(repository ? [repository.common] : [])],
     envFor: (given) => relocateEnv(given, original.dir, dir),
-    diff: () => inTurn(async () => original.diff(state.base, await present())),
+    diff: () => exclusive(async () => original.diff(state.base, await present())),
     merge: () =>
-      inTurn(async () => {
+      exclusive(async () => {
         const snapshot = await present();
         const changes = await mergeInto(original, state.base, snapshot);
         state = save({ ...state, base: snapshot });
         return changes;
       }),
     close: () =>
-      inTurn(async () => {
+      exclusive(async () => {
         state = save({ ...state, saved: await present() });
         await Promise.all([remove(files), remove(tracking)]);
       }),

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { openWorktree } from '../../src/workspace/worktree.ts';
@@ -91,4 +92,16 @@ test.each(['closed', 'abandoned'])('unmerged work comes back in a copy that was 
   expect(await again.diff()).toContain('+one');
   await again.merge();
   expect([project.read('a'), project.read('new')]).toEqual(['one\n2\n3\n4\nfive\n', 'n']);
+});
+
+test('a closed copy of version 1 still opens', async () => {
+  const project = scratch({ a: 'new\n' });
+  const original = await project.open();
+  project.write({
+    a: 'old\n',
+    '../copy/worktree.json': readFileSync(new URL('../fixtures/worktree-v1.json', import.meta.url)),
+  });
+  await original.snapshot();
+  await (await copyOf(project, original)).merge();
+  expect(project.read('a')).toBe('new\n');
 });

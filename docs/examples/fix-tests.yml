@@ -1,0 +1,74 @@
+# Save as .github/workflows/fix-tests.yml, and replace OWNER with the account that holds your copy of ouro.
+name: Fix the tests
+
+on:
+  workflow_dispatch:
+    inputs:
+      task:
+        description: What to do
+        default: Fix the failing tests.
+
+permissions:
+  contents: read
+
+jobs:
+  # The model's code runs in this job, so it has no token that can write.
+  fix:
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    outputs:
+      status: ${{ steps.ouro.outputs.status }}
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 24
+      - run: npm ci
+      - id: ouro
+        uses: OWNER/ouro@main
+        env:
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+        with:
+          task: ${{ inputs.task }}
+          gate: npm test
+          args: |
+            --timeout=30m
+            --max-cost=5
+      - if: ${{ !cancelled() && steps.ouro.outputs.report }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: ouro-report
+          path: ${{ steps.ouro.outputs.report }}
+
+  # This job can write, and runs none of the project's code.
+  pull-request:
+    needs: fix
+    if: needs.fix.outputs.status == 'passed'
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+      pull-requests: write
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/download-artifact@v5
+        with:
+          name: ouro-report
+          path: ${{ runner.temp }}/report
+      - name: Open a pull request
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          report=$RUNNER_TEMP/report
+          if [ ! -s "$report/change.patch" ]; then
+            echo "The gates pass with no change."
+            exit 0
+          fi
+          branch=ouro/$GITHUB_RUN_ID-$GITHUB_RUN_ATTEMPT
+          git switch --create "$branch"
+          git apply --index "$report/change.patch"
+          git -c user.name='github-actions[bot]' -c user.email='github-actions[bot]@users.noreply.github.com' \
+            commit --message 'Fix the failing tests'
+          git push origin "$branch"
+          gh pr create --base "$GITHUB_REF_NAME" --head "$branch" --title 'Fix the failing tests' --body-file "$report/summary.md"
