@@ -1,7 +1,41 @@
+import { messageOf } from '../common/errors.ts';
+import { oneLine } from '../common/text.ts';
+import type { Answer } from '../kernel/protocol.ts';
+import { holdCell, Interrupted, pauseTimeout } from './cell.ts';
+import { send } from './channel.ts';
+
+const pending = new Map<number, (answer: Answer) => void>();
+let calls = 0;
+
 /**
  * Calls `KernelOptions.calls[method]`. The cell does not end before the answer, unless the call `waits`:
  * then it stops the cell's clock instead.
  */
-export function callHost<T>(method: string, _args: unknown[], _options: { waits?: boolean } = {}): Promise<T> {
-  return Promise.reject(new Error(`No host serves ${method}.`));
+export function callHost<T>(method: string, args: unknown[], options: { waits?: boolean } = {}): Promise<T> {
+  const id = ++calls;
+  // Made now, while the cell's line is on the stack. Its text is only put together when it is read.
+  const site = new Error();
+  const promise = new Promise<T>((resolve, reject) => {
+    const fail = (message: string): void => {
+      const stack = site.stack?.replace(/^.*/, () => `Error: ${message}`);
+      reject(Object.assign(new Error(message), { stack }));
+    };
+    try {
+      send({ type: 'call', id, method, args });
+    } catch (error) {
+      fail(`${method} takes only data, not functions or promises: ${oneLine(messageOf(error), 200)}`);
+      return;
+    }
+    pending.set(id, (answer) => {
+      if ('value' in answer) resolve(answer.value as T);
+      else if ('error' in answer) fail(answer.error);
+      else reject(new Interrupted());
+    });
+  });
+  return options.waits ? pauseTimeout(promise) : holdCell(promise);
+}
+
+export function answerCall(id: number, answer: Answer): void {
+  pending.get(id)?.(answer);
+  pending.delete(id);
 }

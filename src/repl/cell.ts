@@ -1,5 +1,8 @@
+import { setMaxListeners } from 'node:events';
+import { HEARTBEAT_MS } from '../kernel/protocol.ts';
 import type { FileEdit } from '../kernel/types.ts';
 import type { Image } from '../model/types.ts';
+import { send } from './channel.ts';
 
 export interface CellContext {
   /** Aborts on a timeout or an interrupt, not on a normal end. */
@@ -8,13 +11,88 @@ export interface CellContext {
   edits: FileEdit[];
 }
 
-const cell: CellContext = { signal: new AbortController().signal, images: [], edits: [] };
+/** Unwinds what an interrupted cell left running. The model has been told, so it is never reported. */
+export class Interrupted extends Error {
+  override name = 'Interrupted';
+  override message = 'The cell that began this work was interrupted.';
+}
+
+/** All that belongs to one cell. It exists from the end of the cell before. */
+export class CellState implements CellContext {
+  readonly images: Image[] = [];
+  readonly edits: FileEdit[] = [];
+  readonly held = new Set<Promise<unknown>>();
+  /** Why held promises rejected. Left unhandled, these fail the cell. */
+  readonly heldErrors = new Set<unknown>();
+  readonly unhandled = new Map<Promise<unknown>, unknown>();
+  texts: string[] = [];
+  running = false;
+  #interrupted?: Interrupted;
+  #controller?: AbortController;
+
+  get signal(): AbortSignal {
+    if (!this.#controller) {
+      this.#controller = new AbortController();
+      setMaxListeners(0, this.#controller.signal);
+      if (this.#interrupted) this.#controller.abort(this.#interrupted);
+    }
+    return this.#controller.signal;
+  }
+
+  /** Passes `value` on, unless the cell has been interrupted. Compiled code calls it after each `await`. */
+  readonly live = <T>(value: T): T => {
+    if (this.#interrupted) throw this.#interrupted;
+    return value;
+  };
+
+  interrupt(): void {
+    this.#interrupted = new Interrupted();
+    this.#controller?.abort(this.#interrupted);
+  }
+}
+
+let cell = new CellState();
+let waits = 0;
+let heartbeat: NodeJS.Timeout | undefined;
+
+export const cellState = (): CellState => cell;
 
 /** The cell that is running or, between cells, the next one. */
-export const currentCell = (): CellContext => cell;
+export const currentCell: () => CellContext = cellState;
 
-/** The cell does not end before `promise` settles, and fails if it rejects unhandled. */
-export const holdCell = <T>(promise: Promise<T>): Promise<T> => promise;
+export function beginCell(texts: string[]): CellState {
+  Object.assign(cell, { running: true, texts });
+  if (waits > 0) reportWaiting();
+  return cell;
+}
+
+export function endCell(): void {
+  clearInterval(heartbeat);
+  cell.running = false;
+  cell = Object.assign(new CellState(), { texts: cell.texts });
+}
+
+/** The cell does not end before `promise` settles, and fails if the promise that this gives rejects unhandled. */
+export function holdCell<T>(promise: Promise<T>): Promise<T> {
+  const { held, heldErrors } = cell;
+  const settled: Promise<unknown> = promise
+    .then(undefined, (error) => heldErrors.add(error))
+    .then(() => held.delete(settled));
+  held.add(settled);
+  return promise.then();
+}
 
 /** The cell's timeout does not run while `promise` is pending. */
-export const pauseTimeout = <T>(promise: Promise<T>): Promise<T> => promise;
+export function pauseTimeout<T>(promise: Promise<T>): Promise<T> {
+  if (++waits === 1) reportWaiting();
+  return promise.finally(() => {
+    if (--waits === 0) reportWaiting();
+  });
+}
+
+function reportWaiting(): void {
+  clearInterval(heartbeat);
+  if (!cell.running) return;
+  send({ type: 'waiting', waiting: waits > 0 });
+  if (waits > 0) heartbeat = setInterval(reportWaiting, HEARTBEAT_MS);
+}

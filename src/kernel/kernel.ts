@@ -1,0 +1,128 @@
+import { messageOf } from '../common/errors.ts';
+import { formatDuration, plain } from '../common/text.ts';
+import { Output } from './output.ts';
+import { type Ending, KernelProcess } from './process.ts';
+import { readJournal } from './protocol.ts';
+import type { Cell, CellResult, Kernel, KernelOptions } from './types.ts';
+
+const DEFAULT_TIMEOUT_SECONDS = 300;
+const V8_CRASH_REPORT = /\n*<--- Last few GCs --->[\s\S]*/;
+
+/** A kernel that outlives its processes: one that dies is replaced at the next cell. */
+export function createKernel(options: KernelOptions): Kernel {
+  const closed = new AbortController();
+  let process: KernelProcess | undefined;
+  let queue: Promise<unknown> = Promise.resolve();
+  let closing: Promise<void> | undefined;
+  // What arrives between cells is shown with the next one.
+  let output = new Output(options.folder);
+  const notices: string[] = [];
+
+  function started(): KernelProcess {
+    if (process?.death) {
+      notices.push(`The kernel died after the last cell (${process.death}), with all that it had started.`);
+      process = undefined;
+    }
+    process ??= new KernelProcess(options, {
+      output: (text) => output.add(text),
+      notice: (text) => notices.push(text),
+    });
+    return process;
+  }
+
+  async function runNow(cell: Cell, signal: AbortSignal, onOutput?: (delta: string) => void): Promise<CellResult> {
+    if (process) await untilAborted(process.saved, signal);
+    if (signal.aborted) return failure('The cell was interrupted before it began.');
+    const timeoutMs = 1000 * (cell.timeout && cell.timeout > 0 ? cell.timeout : DEFAULT_TIMEOUT_SECONDS);
+    output.listen(onOutput);
+    const ending = await started().run(cell, timeoutMs, signal);
+    const printed = output;
+    output = new Output(options.folder);
+    if ('death' in ending) process = undefined;
+
+    const body = 'end' in ending ? printed.finish(lastWords(ending, timeoutMs)) : obituary(printed, ending, timeoutMs);
+    const lines = [...notices.splice(0).map((notice) => `[${plain(notice)}]`), body.replace(/\n$/, '')];
+    const text = lines.filter((line) => line.trim()).join('\n') || '(no output)';
+    if ('death' in ending) return failure(text);
+    return { text, failed: ending.end.failed, images: ending.end.images, edits: ending.end.edits };
+  }
+
+  return {
+    warm() {
+      try {
+        if (!closing) started();
+      } catch {
+        // The first cell will try again, and report the failure.
+      }
+    },
+
+    run(cell, signal, onOutput) {
+      const result = queue.then(async () => {
+        const either = eitherOf(signal, closed.signal);
+        try {
+          return await runNow(cell, either.signal, onOutput);
+        } catch (error) {
+          return failure(`The kernel could not start: ${messageOf(error)}`);
+        } finally {
+          either.release();
+        }
+      });
+      queue = result;
+      return result;
+    },
+
+    variableNames() {
+      if (process?.names && !process.death) return process.names;
+      return [...readJournal(options.folder)].flatMap(([name, { state }]) => (state === 'saved' ? [name] : []));
+    },
+
+    close() {
+      closed.abort();
+      closing ??= queue.then(() => process?.close()).then(() => output.close());
+      return closing;
+    },
+  };
+}
+
+const failure = (text: string): CellResult => ({ text, failed: true, images: [], edits: [] });
+
+const stopped = ({ stop }: Ending, timeoutMs: number): string =>
+  stop === 'timeout' ? `The cell timed out after ${formatDuration(timeoutMs)}.` : 'The cell was interrupted.';
+
+function lastWords(ending: Extract<Ending, { end: unknown }>, timeoutMs: number): string {
+  if (!ending.end.interrupted) return ending.end.text;
+  const advice = ending.stop === 'timeout' ? ' If it needs longer, give it a larger `timeout`.' : '';
+  return `${ending.end.text}\n${stopped(ending, timeoutMs)} Variables are kept.${advice}`.trimStart();
+}
+
+function obituary(printed: Output, ending: Extract<Ending, { death: string }>, timeoutMs: number): string {
+  const text = printed.finish('');
+  const outOfMemory = /heap out of memory|Fatal JavaScript (invalid size|out of memory)/.test(text);
+  return [
+    (outOfMemory ? text.replace(V8_CRASH_REPORT, '') : text).trimEnd(),
+    ending.stop && stopped(ending, timeoutMs),
+    `The kernel died (${outOfMemory ? 'out of memory' : ending.death}), with all that it had started. The cell was not run again.`,
+    'The next cell starts a new kernel, with the variables as they were before this cell.',
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+/** On Node 20, `AbortSignal.any` leaks a little for each call on a signal that lives long. */
+function eitherOf(...signals: AbortSignal[]): { signal: AbortSignal; release: () => void } {
+  const either = new AbortController();
+  const abort = (): void => either.abort();
+  for (const signal of signals) signal.aborted ? abort() : signal.addEventListener('abort', abort);
+  const release = (): void => {
+    for (const signal of signals) signal.removeEventListener('abort', abort);
+  };
+  return { signal: either.signal, release };
+}
+
+function untilAborted(promise: Promise<void>, signal: AbortSignal): Promise<unknown> {
+  return new Promise((resolve) => {
+    if (signal.aborted) resolve(undefined);
+    signal.addEventListener('abort', resolve);
+    promise.then(resolve);
+  });
+}

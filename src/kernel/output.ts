@@ -1,0 +1,86 @@
+import { closeSync, openSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf } from '../common/errors.ts';
+import { count, plain } from '../common/text.ts';
+import { SAVED_OUTPUT_LIMIT } from './protocol.ts';
+
+const SHOWN_LIMIT = 16_000;
+const LIVE_LIMIT = 64_000;
+const HALF = SHOWN_LIMIT / 2;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: this is the start of a terminal escape
+const UNFINISHED_ESCAPE = /\x1b(\[[0-9;?]{0,40})?$/;
+
+/** One cell's output as plain text. Memory stays bounded however much arrives. */
+export class Output {
+  readonly #folder: string;
+  #listener?: (delta: string) => void;
+  #heldBack = '';
+  #length = 0;
+  #head = '';
+  #tail = '';
+  #fd?: number;
+  #whole?: { file: string } | { failure: string };
+
+  constructor(folder: string) {
+    this.#folder = folder;
+  }
+
+  /** What background work printed before the cell began is passed on first. */
+  listen(listener?: (delta: string) => void): void {
+    this.#listener = listener;
+    if (this.#tail) listener?.(this.#tail.toWellFormed());
+  }
+
+  add(chunk: string): void {
+    const raw = this.#heldBack + chunk;
+    this.#heldBack = UNFINISHED_ESCAPE.exec(raw.slice(-50))?.[0] ?? '';
+    const text = plain(raw.slice(0, raw.length - this.#heldBack.length));
+    const before = this.#length;
+    this.#length += text.length;
+    if (text && before < LIVE_LIMIT) {
+      const delta = text.slice(0, LIVE_LIMIT - before).toWellFormed();
+      this.#listener?.(this.#length < LIVE_LIMIT ? delta : `${delta}\n…\n`);
+    }
+    if (this.#length > SHOWN_LIMIT && before < SAVED_OUTPUT_LIMIT) {
+      this.#save(text.slice(0, SAVED_OUTPUT_LIMIT - before));
+    }
+    if (before < HALF) this.#head += text.slice(0, HALF - before);
+    this.#tail = this.#length > SHOWN_LIMIT ? (this.#tail + text).slice(-HALF) : this.#tail + text;
+  }
+
+  /** All that the model is shown: the output, then `last` on a line of its own. */
+  finish(last: string): string {
+    this.#listener = undefined;
+    this.#heldBack = '';
+    if (last) this.add(this.#tail && !this.#tail.endsWith('\n') ? `\n${last}` : last);
+    this.close();
+    if (!this.#whole) return this.#tail.toWellFormed();
+    const part =
+      this.#length > SAVED_OUTPUT_LIMIT ? `the first ${count(SAVED_OUTPUT_LIMIT, 'character')} are` : 'the whole is';
+    const where = 'file' in this.#whole ? `${part} in ${this.#whole.file}` : `not saved: ${this.#whole.failure}`;
+    const gap = `[… ${count(this.#length - SHOWN_LIMIT, 'character')} left out; ${where} …]`;
+    return `${this.#head}\n${gap}\n${this.#tail}`.toWellFormed();
+  }
+
+  /** Lets go of the file. */
+  close(): void {
+    if (this.#fd !== undefined) closeSync(this.#fd);
+    this.#fd = undefined;
+  }
+
+  // The file is opened once, and only if new: a confined kernel could put a link in its place.
+  #save(text: string): void {
+    try {
+      if (!this.#whole) {
+        const file = join(this.#folder, `output-${Math.random().toString(36).slice(2, 10)}.txt`);
+        this.#fd = openSync(file, 'wx', 0o600);
+        this.#whole = { file };
+        writeFileSync(this.#fd, this.#tail);
+      }
+      if (this.#fd !== undefined) writeFileSync(this.#fd, text);
+    } catch (error) {
+      this.#whole = { failure: messageOf(error) };
+      this.close();
+    }
+  }
+}

@@ -1,0 +1,99 @@
+// What the host and a kernel process share: their messages, and the journal of saved variables.
+import { join } from 'node:path';
+import { deserialize, serialize } from 'node:v8';
+import { ifPresent, readText } from '../common/files.ts';
+import type { Cell, CellResult, KernelOptions } from './types.ts';
+
+export const CONTROL_FD = 3;
+/** Carries the id of each interrupted cell to a thread that listens even when the cell is stuck. */
+export const WATCHDOG_FD = 4;
+/** How often a kernel says that its cell is still waiting for a subagent or a model. */
+export const HEARTBEAT_MS = 500;
+/** Characters of one cell's output that are kept in a file. */
+export const SAVED_OUTPUT_LIMIT = 10_000_000;
+
+/** The kernel's one argument, as JSON. */
+export type Setup = Pick<KernelOptions, 'folder' | 'context' | 'globals'>;
+
+export type Answer = { value: unknown } | { error: string } | { interrupted: true };
+
+export type ToKernel =
+  | { type: 'run'; id: number; cell: Cell }
+  | { type: 'interrupt'; id: number }
+  | { type: 'answer'; id: number; answer: Answer }
+  | { type: 'close' };
+
+/** `text` is the value or the error alone: output has a pipe of its own. */
+export interface CellEnd extends CellResult {
+  interrupted: boolean;
+  names: string[];
+  /** Large variables are still being saved, and `saved` will follow. */
+  saving: boolean;
+}
+
+export type ToHost =
+  | { type: 'call'; id: number; method: string; args: unknown[] }
+  | { type: 'notice'; text: string }
+  | { type: 'waiting'; waiting: boolean }
+  | { type: 'end'; end: CellEnd }
+  | { type: 'saved' };
+
+export function frame(message: ToKernel | ToHost): Buffer {
+  const body = serialize(message);
+  const length = Buffer.allocUnsafe(4);
+  length.writeUInt32LE(body.length);
+  return Buffer.concat([length, body]);
+}
+
+/** Gives a function that takes the stream's chunks and calls `receive` with each whole message. */
+export function unframe<Message>(receive: (message: Message) => void): (chunk: Buffer) => void {
+  let chunks: Buffer[] = [];
+  let size = 0;
+  let needed = 4;
+  return (chunk) => {
+    chunks.push(chunk);
+    size += chunk.length;
+    while (size >= needed) {
+      const bytes = chunks.length > 1 ? Buffer.concat(chunks) : (chunks[0] as Buffer);
+      const end = 4 + bytes.readUInt32LE(0);
+      const whole = size >= end;
+      chunks = whole ? (size > end ? [bytes.subarray(end)] : []) : [bytes];
+      needed = whole ? 4 : end;
+      if (!whole) return;
+      size -= end;
+      receive(deserialize(bytes.subarray(4, end)));
+    }
+  };
+}
+
+export const JOURNAL_VERSION = 1;
+export const journalPath = (folder: string): string => join(folder, 'variables.jsonl');
+
+/** One line of the journal is a list of changes, so a cell's changes count all together or not at all. */
+export type Change = { names: string[] } & (
+  | { state: 'saved'; base64: string }
+  | { state: 'saved'; file: string }
+  | { state: 'lost'; why: string }
+  | { state: 'deleted' }
+);
+
+/** The latest change to each variable that exists. */
+export function readJournal(folder: string): Map<string, Change> {
+  const latest = new Map<string, Change>();
+  const [header, ...lines] = (ifPresent(() => readText(journalPath(folder))) ?? '').split('\n');
+  const forget = (why: string): void => {
+    for (const name of latest.keys()) latest.set(name, { names: [name], state: 'lost', why });
+  };
+  // What follows the last line end is empty, or was torn by a kill.
+  for (const line of lines.slice(0, -1).filter((text) => text.trim())) {
+    try {
+      for (const change of JSON.parse(line) as Change[]) {
+        for (const name of change.names) change.state === 'deleted' ? latest.delete(name) : latest.set(name, change);
+      }
+    } catch {
+      forget('the saved copy is damaged');
+    }
+  }
+  if (header?.trim() !== JSON.stringify({ version: JOURNAL_VERSION })) forget('saved by another version of ouro');
+  return latest;
+}

@@ -1,0 +1,39 @@
+// The kernel process.
+import { inspect } from 'node:util';
+import type { Setup } from '../kernel/protocol.ts';
+import { answerCall } from './calls.ts';
+import { listen, replaceStandardStreams, send } from './channel.ts';
+import { shortenStacks } from './errors.ts';
+import { liveGuard } from './evaluate.ts';
+import { installGlobals } from './globals/index.ts';
+import { requireModule } from './modules.ts';
+import { Runner, reportStrayErrors } from './run.ts';
+import { Store } from './saving/store.ts';
+import { reserveGlobals } from './scope.ts';
+
+const setup: Setup = JSON.parse(process.argv.splice(2)[0] ?? '');
+const store = new Store(setup.folder);
+const runner = new Runner(store, installGlobals(setup));
+
+// A cell that forks or starts a worker must not hand it the kernel's flags.
+process.execArgv = [];
+process.exit = (code) => runner.exit(code);
+Object.assign(inspect.defaultOptions, { depth: 4, breakLength: 120, maxArrayLength: 200 });
+Object.defineProperties(globalThis, {
+  require: { value: requireModule, writable: true, configurable: true },
+  $live: { value: liveGuard },
+});
+reserveGlobals();
+replaceStandardStreams();
+shortenStacks();
+reportStrayErrors();
+
+listen((message) => {
+  if (message.type === 'run') void runner.run(message.id, message.cell);
+  else if (message.type === 'interrupt') runner.interrupt(message.id);
+  else if (message.type === 'answer') answerCall(message.id, message.answer);
+  else {
+    store.beforeClose();
+    send({ type: 'saved' });
+  }
+});

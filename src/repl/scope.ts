@@ -1,0 +1,40 @@
+// A variable is a property of the global object. One that would replace a global of Node's or ouro's is kept aside
+// instead, where only cells see it, so that `const URL = …` breaks no library and `const read = …` no skill.
+
+const globalObject = globalThis as Record<string, unknown>;
+const hidden = new Map<string, unknown>();
+let reserved = new Set<string>();
+
+/** Every global that exists by now is one that variables hide rather than replace. */
+export function reserveGlobals(): void {
+  reserved = new Set([...Object.getOwnPropertyNames(globalThis), ...Object.getOwnPropertyNames(Object.prototype)]);
+}
+
+export const isReserved = (name: string): boolean => reserved.has(name);
+
+export const hasVariable = (name: string): boolean =>
+  reserved.has(name) ? hidden.has(name) : Object.hasOwn(globalThis, name);
+
+export const variableNames = (): string[] => [
+  ...Object.keys(globalThis).filter((name) => !reserved.has(name)),
+  ...hidden.keys(),
+];
+
+export const getVariable = (name: string): unknown => (hidden.has(name) ? hidden.get(name) : globalObject[name]);
+
+export function setVariable(name: string, value: unknown): void {
+  if (reserved.has(name)) hidden.set(name, value);
+  else globalObject[name] = value;
+}
+
+export const deleteVariable = (name: string): boolean =>
+  reserved.has(name) ? hidden.delete(name) : delete globalObject[name];
+
+/** The object of a `with` statement in which `names` mean the variables, not the globals that they hide. */
+export function scopeOf(names: string[]): object {
+  const scope = Object.create(null);
+  for (const name of names) {
+    Object.defineProperty(scope, name, { get: () => getVariable(name), set: (value) => setVariable(name, value) });
+  }
+  return scope;
+}
