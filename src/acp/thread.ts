@@ -3,6 +3,7 @@ import {
   type AvailableCommand,
   type PermissionOption,
   RequestError,
+  type RequestPermissionResponse,
   type SessionUpdate,
   type StopReason,
 } from '@agentclientprotocol/sdk';
@@ -102,7 +103,11 @@ export class Thread {
     };
     const waiting = { cancellationSignal: signal, stopWaitingOnCancel: true };
     try {
-      const { outcome } = await this.editor.client.request('session/request_permission', request, waiting);
+      const { outcome } = await this.editor.client.request<RequestPermissionResponse>(
+        'session/request_permission',
+        request,
+        waiting,
+      );
       if (outcome.outcome === 'cancelled') this.cancel();
       const choice = outcome.outcome === 'selected' ? outcome.optionId : undefined;
       if (choice === 'always') this.#asking = false;

@@ -1,0 +1,133 @@
+// Needs bubblewrap. Every key, socket and server here is one that the test made.
+import { execFile, execFileSync, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import * as fs from 'node:fs';
+import { createServer } from 'node:net';
+import { dirname, join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { createSandbox } from '../../src/kernel/sandbox.ts';
+import { packagePath } from '../../src/package.ts';
+
+const git = (cwd, ...args) =>
+  execFileSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@example.com', ...args], { cwd, stdio: 'ignore' });
+
+// The sandbox hides /tmp whole, so only a home that lies elsewhere shows that homes are hidden.
+describe.each([
+  ['in /tmp', '/tmp'],
+  ['elsewhere', packagePath('.cache')],
+])('with a home %s', (_, base) => {
+  function machine({ mode = 'workspace', readable = [], files = {} } = {}) {
+    fs.mkdirSync(base, { recursive: true });
+    const root = fs.realpathSync(fs.mkdtempSync(join(base, '.ouro-sandbox-')));
+    onTestFinished(() => fs.rmSync(root, { recursive: true }));
+    const at = (path) => join(root, path);
+    const all = { 'home/project/a': 'a', 'home/.ssh/key': 'FAKE-KEY', 'home/.ouro/baseline': 'FAKE-KEY', ...files };
+    for (const [path, text] of Object.entries(all)) {
+      fs.mkdirSync(dirname(at(path)), { recursive: true });
+      fs.writeFileSync(at(path), text, { mode: 0o755 });
+    }
+    const PATH = `${at('home/tool/bin')}:${dirname(process.execPath)}:/usr/bin:/bin`;
+    const env = { HOME: at('home'), PATH, KUBECONFIG: at('cluster') };
+    const confine = createSandbox({ mode, home: at('home/.ouro'), env, readable: readable.map(at) });
+    const argv = (script, folders) => confine(['sh', '-c', script], { cwd: at('home/project'), ...folders });
+    const run = (script, folders) => {
+      const [command, ...args] = argv(script, folders);
+      return new Promise((resolve) => execFile(command, args, { env }, (_, out, err) => resolve(out + err)));
+    };
+    return { at, run, argv, has: (path) => fs.existsSync(at(path)) };
+  }
+
+  test.each(['workspace', 'read-only'])(
+    '%s decides whether the project is writable, and nothing else is',
+    async (mode) => {
+      const { run, has, at } = machine({ mode, files: { 'home/.ouro/kernel/state': '' } });
+      const script = `cat a; touch in ../beside ../../above ~/.ouro/planted ~/.ouro/kernel/saved; echo private > $TMPDIR/t; cat /tmp/t`;
+      expect(await run(script, { writable: [at('home/.ouro/kernel')] })).toMatch(/^aprivate\n/);
+      expect(['home/project/in', 'home/.ouro/kernel/saved'].map(has)).toEqual([mode === 'workspace', true]);
+      expect(['home/beside', 'above', 'home/.ouro/planted'].filter(has)).toEqual([]);
+      expect(await run('cat /tmp/t')).toMatch(/No such file/);
+    },
+  );
+
+  test('keys are hidden, while toolchains, skills and the package are not', async () => {
+    const files = {
+      'home/.bashrc': 'FAKE-KEY',
+      'home/other/.env': 'FAKE-KEY',
+      'home/.cargo/credentials.toml': 'FAKE-KEY',
+      cluster: 'FAKE-KEY',
+      'home/.cargo/bin/cargo': '',
+      'home/tool/bin/greet': '#!/bin/sh\ncat ~/tool/lib/word',
+      'home/tool/lib/word': 'hello ',
+      'home/.ouro/skills/s/SKILL.md': 'skill ',
+    };
+    const { run } = machine({ files, readable: ['home/.ouro/skills'] });
+    const secrets = '~/.ssh/key ~/.ouro/baseline ~/.bashrc ~/other/.env ~/.cargo/credentials.toml $KUBECONFIG';
+    const shown = await run(
+      `greet; cat ~/.ouro/skills/s/*; node -p 6*7; ls ~/.cargo/bin ${packagePath('bin')}; cat ${secrets}`,
+    );
+    expect(shown).toMatch(/^hello skill 42\n/);
+    expect(shown).toMatch(/^cargo$/m);
+    expect(shown).toMatch(/^ouro\.js$/m);
+    expect(shown).not.toContain('FAKE-KEY');
+  });
+
+  test('a link in the project does not bring a key in', async () => {
+    const { run, at } = machine({ files: { 'home/.ouro/copy/b': '' } });
+    for (const name of ['skills', '.ouro']) fs.symlinkSync('../.ssh', at(`home/project/${name}`));
+    fs.symlinkSync('../.ssh/key', at('home/project/.mcp.json'));
+    for (const cwd of [at('home/project'), at('home/.ouro/copy')]) {
+      const shown = await run('echo ran; cat ~/.ssh/key ~/project/skills/key .ouro/key .mcp.json', {
+        cwd,
+        readable: [at('home/project/skills')],
+      });
+      expect(shown).toMatch(/^ran\ncat:/);
+    }
+  });
+
+  test('git can be read, and nothing that runs outside can be planted', async () => {
+    const { run, at, has } = machine({ files: { 'home/project/.mcp.json': '{}' } });
+    git(at('home/project'), 'init');
+    const planted = ['.git/hooks/pre-commit', '.git/commondir', '.ouro/settings.toml', 'moved'];
+    const script = `git status -s; touch ${planted.slice(0, 3).join(' ')}; git config core.pager x; echo x > .mcp.json; rm .mcp.json; mv .git moved; mv .ouro moved`;
+    expect(await run(script)).toContain('?? a');
+    expect(planted.filter((path) => has(`home/project/${path}`))).toEqual([]);
+    expect(fs.readFileSync(at('home/project/.git/config'), 'utf8')).not.toContain('pager');
+    expect(fs.readFileSync(at('home/project/.mcp.json'), 'utf8')).toBe('{}');
+  });
+
+  test('the project may be part of a repository, a linked worktree, a link, or a copy in OURO_HOME', async () => {
+    const { run, at, has } = machine({ files: { 'home/project/part/b': '', 'home/.ouro/copy/c': '' } });
+    for (const args of ['init', 'add .', 'commit -m first', 'worktree add ../linked'])
+      git(at('home/project'), ...args.split(' '));
+    fs.symlinkSync('project', at('home/shortcut'));
+    for (const folder of ['project/part', 'linked', 'shortcut']) {
+      expect(await run('git log --format=%s; touch made', { cwd: at(`home/${folder}`) })).toBe('first\n');
+      expect(has(`home/${folder}/made`)).toBe(true);
+    }
+    expect(await run('ls; touch made; cat ../baseline', { cwd: at('home/.ouro/copy') })).toMatch(/^c\ncat:/);
+    expect(has('home/.ouro/copy/made')).toBe(true);
+  });
+
+  test("the host's ports, sockets and processes are out of reach", async () => {
+    const { run, at } = machine();
+    const servers = [createServer().listen(0, '127.0.0.1'), createServer().listen(at('home/agent'))];
+    onTestFinished(() => servers.map((server) => server.close()));
+    await Promise.all(servers.map((server) => once(server, 'listening')));
+    const knock = (target) =>
+      `node -e "net.connect(${target}, () => process.exit(console.log('open'))).on('error', (e) => console.log(e.code))"`;
+    const script = `${knock(`${servers[0].address().port}, '127.0.0.1'`)}; ${knock(`'${at('home/agent')}'`)}; test -e /proc/${process.pid} || echo alone`;
+    expect(await run(script)).toBe('ECONNREFUSED\nENOENT\nalone\n');
+    expect((await run('ls /run')).replace('current-system\n', '')).toBe('');
+  });
+
+  test('further descriptors pass through, and the home folder is refused as a project', () => {
+    const { argv, at } = machine();
+    const [command, ...args] = argv('echo three >&3; echo four >&4');
+    const { output } = spawnSync(command, args, {
+      stdio: ['ignore', 'ignore', 'ignore', 'pipe', 'pipe'],
+      encoding: 'utf8',
+    });
+    expect(output.slice(3)).toEqual(['three\n', 'four\n']);
+    expect(() => argv(':', { cwd: at('home') })).toThrow(/cannot be the project/);
+  });
+});
