@@ -148,6 +148,7 @@ export class Chat {
     const settings = this.gate ? { gate: [this.gate] } : undefined;
     this.gate = undefined;
     this.#prompting = true;
+    this.feed.turn.startPrompt(text);
     this.#sync();
     this.attempt(async () => {
       try {

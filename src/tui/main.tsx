@@ -1,6 +1,6 @@
-import { resolve } from 'node:path';
 import { PROVIDERS } from '../model/providers.ts';
 import { VERSION } from '../package.ts';
+import { workingFolder } from '../sdk/open-log.ts';
 import { openSession } from '../sdk/session.ts';
 import type { Session, SessionOptions } from '../sdk/types.ts';
 import { SessionBusyError } from '../session/store.ts';
@@ -31,38 +31,27 @@ async function open(ui: Ui, options: SessionOptions): Promise<Session | undefine
 }
 
 function greet({ ui, session, feed }: Chat, { resume, fork }: Destination, first: boolean): void {
-  const origin =
-    resume === session.id.slice(0, resume?.length) ? 'Resumed' : resume || fork ? 'Forked into' : 'Started';
+  const origin = resume && session.id.startsWith(resume) ? 'Resumed' : resume || fork ? 'Forked into' : 'Started';
   if (!first || origin !== 'Started') ui.print(['', theme.dim(fit(`── ${origin} session ${session.id} ──`, ui.width))]);
   feed.replay(REPLAYED_LINES);
 }
 
 /** Goes from session to session until the person leaves. */
 async function converse(ui: Ui, given: SessionOptions, firstPrompt: string | undefined): Promise<void> {
-  let { resume, fork, ...options } = given;
-  let destination: Destination | undefined = { resume, fork };
   let chat: Chat | undefined;
-  while (destination && !ui.ended.aborted) {
-    const previous = chat;
-    const vet: SessionOptions['vet'] = (cell, signal) => chat?.approvals.vet(cell, signal) ?? false;
-    const opening = open(ui, { ...options, ...destination, checkpoints: true, vet });
-    const session: Session | undefined = await (previous?.logged
-      ? opening.catch((error) => void ui.complain(error))
-      : opening);
-    if (!session) {
-      // Back to where the person was, unless that is what failed.
-      const back = previous?.logged ? previous.session.id : undefined;
-      destination = back && back !== destination.resume ? { resume: back } : undefined;
-      continue;
-    }
-    const present: Chat = new Chat(ui, session, options.session !== false, createEditor);
-    chat = present;
+  const vet: SessionOptions['vet'] = (cell, signal) => chat?.approvals.vet(cell, signal) ?? false;
+  let options: SessionOptions = { ...given, checkpoints: true, vet };
+  let session = await open(ui, options);
+  while (session) {
+    const present = new Chat(ui, session, given.session !== false, createEditor);
+    let destination: Destination | undefined;
     try {
-      greet(present, destination, !previous);
-      if (firstPrompt && !previous) {
+      greet(present, options, !chat);
+      if (firstPrompt && !chat) {
         present.editor.set(firstPrompt);
         present.attempt(() => submit(present, firstPrompt, true));
       }
+      chat = present;
       destination = await ui.ask<Destination>((done) => {
         present.leave = done;
         return new Composer(present);
@@ -70,17 +59,23 @@ async function converse(ui: Ui, given: SessionOptions, firstPrompt: string | und
     } finally {
       await present.close();
     }
-    options = { ...options, ...present.changed };
-  }
-  if (chat?.logged && chat.session.entries().some(({ type }) => type === 'user')) {
-    ui.print(['', `${theme.dim('Resume with')} ouro -r ${chat.session.id}`]);
+    const here: Destination = present.logged && session.entries().length > 0 ? { resume: session.id } : {};
+    if (!destination) return ui.print(here.resume ? ['', `${theme.dim('Resume with')} ouro -r ${session.id}`] : []);
+
+    const { resume: _resume, fork: _fork, context: _context, ...lasting } = { ...options, ...present.changed };
+    options = { ...lasting, ...destination };
+    session = await open(ui, options).catch((error) => void ui.complain(error));
+    if (session) continue;
+    options = { ...lasting, ...here };
+    session = await open(ui, options);
   }
 }
 
 /** Gives the exit code, or "demo" if the person asked for that. Throws a `UsageError` if no session can be opened. */
 export async function runInterface(options: SessionOptions, firstPrompt: string | undefined): Promise<number | 'demo'> {
   const { env = process.env } = options;
-  const [cwd, home] = [resolve(options.cwd ?? '.'), homeOf(env)];
+  const home = homeOf(env);
+  const cwd = workingFolder(options, home);
   const ui = new Ui();
   try {
     ui.print([fit(`${theme.accent('○')} ${theme.bold('ouro')} ${theme.dim(dotted(VERSION, tilde(cwd)))}`, ui.width)]);
@@ -92,7 +87,7 @@ export async function runInterface(options: SessionOptions, firstPrompt: string 
     const hasModel = settings.model || PROVIDERS.some(({ key }) => key && env[key]?.trim());
     const chosen = hasModel || ui.ended.aborted ? {} : await firstRun(ui, home, settings);
     if (chosen === 'demo') return chosen;
-    if (chosen) await converse(ui, { ...options, ...chosen }, firstPrompt);
+    if (chosen) await converse(ui, { ...options, ...chosen, cwd }, firstPrompt);
   } finally {
     ui.close();
   }

@@ -83,8 +83,5 @@ export const refine: Command = {
   argument: '[focus]',
   summary: 'Have the agent improve its harness from this session',
   anytime: true,
-  run({ ui, session }, focus) {
-    session.refine(focus || undefined);
-    ui.say('A refiner is reading this session. Its edit will be shown when it lands.');
-  },
+  run: ({ session }, focus) => session.refine(focus || undefined),
 };

@@ -72,9 +72,5 @@ export const compact: Command = {
   name: 'compact',
   argument: '[focus]',
   summary: 'Summarise the conversation to make room',
-  async run(chat, focus) {
-    const before = chat.session.entries().length;
-    await chat.task('Summarising', (signal) => chat.session.compact(focus || undefined, signal));
-    if (chat.session.entries().length === before) chat.ui.say('There is nothing to summarise yet.');
-  },
+  run: (chat, focus) => chat.task('Summarising', (signal) => chat.session.compact(focus || undefined, signal)),
 };

@@ -16,6 +16,7 @@ export const fork: Command = {
   summary: 'Go on in a copy of this session',
   run(chat) {
     if (!chat.logged) throw new Error('With --no-session there is no log to fork.');
+    if (chat.session.entries().length === 0) throw new Error('There is nothing to fork yet.');
     chat.leave({ fork: chat.session.id });
   },
 };

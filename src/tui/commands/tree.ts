@@ -17,12 +17,9 @@ export interface TreeTurn {
 
 const MAX_INDENT = 24;
 
-/** Logged as a run starts, ahead of its prompt. */
-const opensRun = (entry: Entry): boolean =>
-  ['system', 'baseline', 'branch'].includes(entry.type) ||
-  (entry.type === 'checkpoint' && entry.moment === 'before') ||
-  (entry.type === 'user' && entry.from !== 'user') ||
-  (entry.type === 'gates' && entry.attempt === 0);
+/** It comes between two turns, and is part of neither. */
+const isSeam = (entry: Entry): boolean =>
+  entry.type === 'branch' || (entry.type === 'checkpoint' && entry.moment === 'before');
 
 /** The first turns of a log, and the turn that its last entry is in. */
 export function turnsOf(entries: readonly Entry[]): { roots: TreeTurn[]; present?: TreeTurn } {
@@ -35,7 +32,7 @@ export function turnsOf(entries: readonly Entry[]): { roots: TreeTurn[]; present
       turn = { prompt: entry, before: rest, last: entry.id, children: [] };
       siblings.push(turn);
     }
-    if (!opensRun(entry)) {
+    if (!isSeam(entry)) {
       rest = entry.id;
       if (turn) turn.last = entry.id;
     }

@@ -1,4 +1,5 @@
 import { count, oneLine } from '../../common/text.ts';
+import { instructionsIn } from '../../session/conversation.ts';
 import type { Entry, EntryOf } from '../../session/entries.ts';
 import type { Chat } from '../chat.ts';
 import { choose } from '../panels/dialogs.tsx';
@@ -38,25 +39,27 @@ export const undo: Command = {
   async run(chat) {
     const { ui, session } = chat;
     const entries = session.entries();
-    const lastReply = entries.findLastIndex(({ type }) => type === 'user' || type === 'assistant');
-    if (lastReply < 0) return ui.say('There is nothing to undo.');
-    const start = entries.findLastIndex((entry, index) => index < lastReply && isCheckpoint(entry));
-    const before = entries[start];
-    if (!before || !isCheckpoint(before) || before.moment !== 'before') {
+    if (!entries.some(({ type }) => type === 'user' || type === 'gates')) return ui.say('There is nothing to undo.');
+    const start = entries.findLastIndex((entry) => isCheckpoint(entry) && entry.moment === 'before');
+    const turn = start < 0 ? [] : entries.slice(start);
+    const [before, ...afters] = turn.filter(isCheckpoint);
+    const ended = turn.findIndex(({ type }) => type === 'outcome');
+    if (!before || (ended >= 0 && instructionsIn(turn.slice(ended)).length > 0)) {
       throw new Error(
         'The files were not recorded before the last turn, so it cannot be undone. /tree moves the conversation alone.',
       );
     }
-    // A turn that was killed has no record of its end, so any change could be the person's.
-    const next = entries.slice(lastReply).find(isCheckpoint);
-    const after = next?.moment === 'after' ? next.snapshot : undefined;
 
     const workspace = await session.workspace();
     const changed = async (from: string, to: string): Promise<string[]> =>
       (await workspace.changes(from, to)).map(({ path }) => path);
     const [paths, touched] = await chat.task('Comparing files', async (signal) => {
       const now = await workspace.snapshot();
-      const lists = await Promise.all([changed(before.snapshot, after ?? now), changed(after ?? before.snapshot, now)]);
+      // Any change since the turn first came to rest could be the person's. If it was killed, any change at all could.
+      const lists = await Promise.all([
+        changed(before.snapshot, afters.at(-1)?.snapshot ?? now),
+        changed((afters[0] ?? before).snapshot, now),
+      ]);
       signal.throwIfAborted();
       return lists;
     });
@@ -67,8 +70,7 @@ export const undo: Command = {
       await workspace.restore(before.snapshot, agreed);
       travel(chat, before.parentId);
     });
-    const prompt = entries.slice(start).find((entry) => entry.type === 'user' && entry.from === 'user');
-    if (prompt?.type === 'user') chat.editor.prepend(prompt.text);
+    chat.editor.prepend(instructionsIn(turn)[0]?.text ?? '');
     ui.say(`Took back the last turn, and restored ${count(agreed.length, 'file')}.`);
     ui.print(listed(agreed, 10));
   },

@@ -101,3 +101,7 @@ export function renderCell(cell: Cell, end: CellEnd, view: View, label = 'js'): 
     ...renderDiffs(edits.slice(0, view.expanded ? undefined : FOLDS.files).map(diffOfEdit), view, edits.length),
   ];
 }
+
+/** The person asked for this output, so more of it is shown than of the agent's. */
+export const renderOwnCell = (label: string, code: string, end: CellEnd, view: View): string[] =>
+  renderCell({ code }, end, { ...view, outputRows: 60 }, label);

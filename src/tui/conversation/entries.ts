@@ -5,7 +5,7 @@ import { diffsOfPatch } from '../text/diff.ts';
 import { clean, dotted, fit, fold, hang, marked, wrap } from '../text/lines.ts';
 import { markdown } from '../text/markdown.ts';
 import { theme } from '../text/theme.ts';
-import { cellOf, renderCell, renderDiffs, renderTail, type View } from './cell.ts';
+import { cellOf, renderCell, renderDiffs, renderOwnCell, renderTail, type View } from './cell.ts';
 
 export const REPLY_MARK = '● ';
 const [YES, NO, NOTE] = [theme.good('✓'), theme.bad('✗'), theme.notice('○')];
@@ -25,8 +25,24 @@ const aside = (mark: string, text: string, view: View, limit: number): string[] 
 export const renderReasoning = (text: string, view: View): string[] =>
   aside('∴', text, view, 3).map((line) => theme.italic(line));
 
-function renderUser({ from, text, images = [] }: EntryOf<'user'>, view: View): string[] {
+/** How the model hears of a `!command`. */
+export const shellNote = (command: string, output: string): string =>
+  `The user ran this in a shell: ${JSON.stringify(command)}\n${output}`;
+const SHELL_NOTE = /^The user ran this in a shell: ("[^\n]*")\n(.*)$/s;
+
+export function renderUser(
+  { from, text, images = [] }: Pick<EntryOf<'user'>, 'from' | 'text' | 'images'>,
+  view: View,
+): string[] {
   if (from === 'agents') return aside('↳', text, view, 4);
+  const [, command, output = ''] = (from === 'ouro' && SHELL_NOTE.exec(text)) || [];
+  if (command)
+    return renderOwnCell(
+      `$ ${oneLine(JSON.parse(command), 200)}`,
+      '',
+      { text: output, failed: /exit code \d+\W*$/i.test(output) },
+      view,
+    );
   if (from === 'ouro')
     return view.expanded ? aside('○', text, view, 0) : [theme.dim(fit(`○ ${oneLine(text, 400)}`, view.width))];
   const rows = clean(text)

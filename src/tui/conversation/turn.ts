@@ -4,10 +4,12 @@ import type { Cell } from '../../kernel/types.ts';
 import { clean, hang, wrap } from '../text/lines.ts';
 import { theme } from '../text/theme.ts';
 import { renderCode, renderTail, type View } from './cell.ts';
+import { renderUser } from './entries.ts';
 import { StreamedReply } from './reply.ts';
 
 type Step =
   | { kind: 'model' }
+  | { kind: 'prompt'; text: string }
   | { kind: 'cell'; cell: Cell; label: string; output: string }
   | { kind: 'retry'; until: number; attempt: number; reason: string }
   | { kind: 'gate'; command: string };
@@ -31,13 +33,21 @@ export class Turn {
     } else if (event.type === 'cell') this.startCell(event, 'js');
     else if (event.type === 'output') this.addOutput(event.delta);
     else if (event.type === 'gate') this.#step = { kind: 'gate', command: event.command };
-    else if (event.type === 'entry' && ['assistant', 'tool', 'gates', 'outcome', 'settled'].includes(event.entry.type))
+    else if (
+      event.type === 'entry' &&
+      ['user', 'assistant', 'tool', 'gates', 'outcome', 'settled'].includes(event.entry.type)
+    )
       this.reset();
   }
 
   reset(): void {
     this.reply = new StreamedReply();
     this.#step = { kind: 'model' };
+  }
+
+  /** A prompt reaches the log only once the files are recorded, which takes a moment in a large project. */
+  startPrompt(text: string): void {
+    if (text) this.#step = { kind: 'prompt', text };
   }
 
   startCell(cell: Cell, label: string): void {
@@ -53,6 +63,7 @@ export class Turn {
     const step = this.#step;
     if (step.kind === 'gate') return `Running the gate ${oneLine(step.command, 40)}`;
     if (step.kind === 'cell') return 'Running';
+    if (step.kind === 'prompt') return undefined;
     if (step.kind === 'model') return this.reply.hasText ? 'Writing' : this.reply.reasoning ? 'Thinking' : undefined;
     const seconds = Math.ceil((step.until - Date.now()) / 1000);
     return `Retry ${step.attempt}${seconds > 0 ? ` in ${seconds}s` : ''}`;
@@ -61,6 +72,7 @@ export class Turn {
   /** All but the reply's text. */
   render(view: View): string[] {
     const step = this.#step;
+    if (step.kind === 'prompt') return ['', ...renderUser({ from: 'user', text: step.text }, view)];
     if (step.kind === 'retry') return ['', ...hang(theme.bad('✗ '), wrap(oneLine(step.reason, 300), view.width - 2))];
     if (step.kind === 'cell') {
       return [
