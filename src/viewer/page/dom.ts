@@ -1,0 +1,64 @@
+export type Child = Node | string | false | null | undefined;
+export type Tone = 'good' | 'bad' | 'warn' | 'model' | 'user' | 'learn' | 'quiet';
+type Attributes = Record<string, string | number | boolean | undefined | ((event: MouseEvent) => void)>;
+
+function fill<T extends Element>(element: T, attributes: Attributes, children: Child[]): T {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === 'function') element.addEventListener(name, value as EventListener);
+    else if (value !== undefined) element.setAttribute(name, String(value));
+  }
+  for (const child of children) if (child) element.append(child);
+  return element;
+}
+
+/** Builds an element. Strings become text nodes, and nothing in this page parses HTML. */
+export const html = <Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  attributes: Attributes = {},
+  children: Child[] | string = [],
+): HTMLElementTagNameMap[Tag] => fill(document.createElement(tag), attributes, [children].flat());
+
+export const svg = (tag: string, attributes: Attributes = {}, children: Child[] = []): SVGElement =>
+  fill(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
+
+export const span = (className: string, text: string): HTMLElement => html('span', { class: className }, text);
+
+export const badge = (text: string, tone: Tone): HTMLElement => span(`badge ${tone}`, text);
+
+export const button = (text: string, click: () => void): HTMLElement => html('button', { type: 'button', click }, text);
+
+/** Labelled figures in a row. */
+export const facts = (pairs: Record<string, string | false | undefined>): HTMLElement =>
+  html(
+    'dl',
+    { class: 'facts' },
+    Object.entries(pairs).map(
+      ([name, value]) => value && html('div', {}, [html('dt', {}, name), html('dd', {}, value)]),
+    ),
+  );
+
+/** A section that is built when it is first opened. */
+export function folded(title: string, build: () => Node): HTMLElement {
+  const details = html('details', {}, [html('summary', {}, title)]);
+  details.addEventListener('toggle', () => details.append(build()), { once: true });
+  return details;
+}
+
+export function themeButton(): HTMLElement {
+  return button('Theme', () => {
+    const { style } = document.documentElement;
+    const dark = style.colorScheme ? style.colorScheme === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches;
+    style.colorScheme = dark ? 'light' : 'dark';
+  });
+}
+
+export const number = (value: number): string => value.toLocaleString('en', { maximumFractionDigits: 1 });
+
+export const percent = (rate: number | null | undefined): string =>
+  typeof rate === 'number' ? `${Math.round(rate * 100)}%` : '–';
+
+/** The first few warnings. A badly damaged log must not push the trace off the page. */
+export const notices = (warnings: string[]): HTMLElement[] =>
+  (warnings.length > 4 ? [...warnings.slice(0, 3), `… and ${warnings.length - 3} more.`] : warnings).map((text) =>
+    html('p', { class: 'notice' }, text),
+  );
