@@ -28,6 +28,7 @@ await Promise.all([
       watchdog: 'src/repl/watchdog.ts',
       'import-hooks': 'src/repl/import-hooks.ts',
       vending: 'src/eval/vending/server.ts',
+      'long-context': 'src/eval/long-context/main.ts',
     }),
     format: 'esm',
     splitting: true,

@@ -1,0 +1,106 @@
+import { type Random, randomFor } from '../vending/random.ts';
+
+export interface Order {
+  id: string;
+  account: string;
+  cents: number;
+  cancelled: boolean;
+}
+
+/** A shop's journal, and the state of the shop at its end. */
+export interface Journal {
+  text: string;
+  orders: Order[];
+  /** From an account to the one that took it over. */
+  mergedInto: Map<string, string>;
+}
+
+const ACCOUNTS = 600;
+const FIRST_MINUTE = Date.UTC(2020, 0, 1) / 60_000;
+
+/** The last wording of each kind is rare, so that a pattern fitted to the first few lines gives a wrong answer. */
+const WORDINGS = {
+  order: [
+    '{account} placed {order} for {amount}.',
+    'Booked {order}, worth {amount}, to {account}.',
+    'A purchase of {amount} came in from {account} and was filed as {order}.',
+    'The night desk took {order} by telephone: {account} owes {amount}.',
+  ],
+  cancel: ['{order} was cancelled.', 'The buyer withdrew {order}.', 'Struck {order} from the books.'],
+  reinstate: ['{order} was reinstated.', 'The cancellation of {order} was undone.'],
+  correct: [
+    'The amount of {order} should read {amount}.',
+    'Repriced {order} at {amount}.',
+    'An audit set {order} to {amount}.',
+  ],
+  merge: [
+    '{account} was merged into {other}.',
+    '{other} took over {account}.',
+    'Closed {account}; {other} is its successor.',
+  ],
+  remark: [
+    '{account} asked how to cancel {order}, and then left it as it was.',
+    'Quoted {amount} to {account}, who did not order.',
+    'A plan for {account} to be merged into {other} was dropped.',
+    'Sent a copy of the invoice for {order} to the post room.',
+    'A request to have {order} repriced at {amount} was refused.',
+    'The heating in the packing hall was serviced, and the loading door was oiled.',
+  ],
+};
+
+const dollars = (cents: number): string => (cents / 100).toFixed(2).replace(/\B(?=(\d{3})+\.)/g, ',');
+
+function wordingOf(kind: keyof typeof WORDINGS, random: Random): string {
+  const all = WORDINGS[kind];
+  return random.pick(random.below(25) === 0 ? all.slice(-1) : all.slice(0, -1));
+}
+
+export function writeJournal(seed: number, characters: number): Journal {
+  const random = randomFor('journal', seed);
+  const open = Array.from({ length: ACCOUNTS }, (_, index) => `AC-${1000 + index}`);
+  const orders: Order[] = [];
+  const cancelled: Order[] = [];
+  const mergedInto = new Map<string, string>();
+  const lines: string[] = [];
+  const takeAny = <T>(items: T[]): T => items.splice(random.below(items.length), 1)[0] as T;
+  const anyAmount = (): number => 500 + random.below(250_000);
+
+  /** Changes the shop, and says what changed. */
+  function happen(progress: number): [keyof typeof WORDINGS, Partial<Order> & { other?: string }] {
+    const roll = random.below(100);
+    if (mergedInto.size < progress * ACCOUNTS * 0.8 && roll < 20) {
+      const [account, other] = [takeAny(open), random.pick(open)];
+      mergedInto.set(account, other);
+      return ['merge', { account, other }];
+    }
+    if (roll < 45 || orders.length === 0) {
+      const order = {
+        id: `OR-${100_000 + orders.length}`,
+        account: random.pick(open),
+        cents: anyAmount(),
+        cancelled: false,
+      };
+      orders.push(order);
+      return ['order', order];
+    }
+    const order = random.pick(orders);
+    if (roll < 53 && !order.cancelled) {
+      cancelled.push(order);
+      return ['cancel', Object.assign(order, { cancelled: true })];
+    }
+    if (roll < 55 && cancelled.length > 0)
+      return ['reinstate', Object.assign(takeAny(cancelled), { cancelled: false })];
+    if (roll < 65) return ['correct', Object.assign(order, { cents: anyAmount() })];
+    return ['remark', { id: order.id, account: random.pick(open), other: random.pick(open), cents: anyAmount() }];
+  }
+
+  for (let size = 0, minute = FIRST_MINUTE; size < characters; minute += 1 + random.below(40)) {
+    const [kind, { id, account, other, cents = 0 }] = happen(size / characters);
+    const values: Record<string, string | undefined> = { order: id, account, other, amount: `$${dollars(cents)}` };
+    const sentence = wordingOf(kind, random).replace(/\{(\w+)\}/g, (_, name: string) => values[name] ?? '');
+    const line = `${new Date(minute * 60_000).toISOString().slice(0, 16)} ${sentence}\n`;
+    lines.push(line);
+    size += line.length;
+  }
+  return { text: lines.join(''), orders, mergedInto };
+}

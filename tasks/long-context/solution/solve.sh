@@ -1,0 +1,2 @@
+#!/bin/sh
+exec "$OURO_NODE" "$SOLUTION_DIR/solve.mjs"

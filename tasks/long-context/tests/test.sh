@@ -1,0 +1,2 @@
+#!/bin/sh
+exec "$OURO_NODE" "$TESTS_DIR/grade.mjs"
