@@ -28,7 +28,6 @@ const HOSTED: Row[] = [
   ['moonshot', 'https://api.moonshot.ai/v1', 'MOONSHOT_API_KEY', 'kimi-k3', { catalogue: 'moonshotai' }],
   ['groq', 'https://api.groq.com/openai/v1', 'GROQ_API_KEY', 'openai/gpt-oss-120b'],
   ['cerebras', 'https://api.cerebras.ai/v1', 'CEREBRAS_API_KEY', 'gpt-oss-120b'],
-  ['together', 'https://api.together.xyz/v1', 'TOGETHER_API_KEY', 'openai/gpt-oss-120b'],
   ['fireworks', 'https://api.fireworks.ai/inference/v1', 'FIREWORKS_API_KEY', 'accounts/fireworks/models/kimi-k3'],
   ['bedrock', 'https://bedrock-runtime.REGION.amazonaws.com', 'AWS_BEARER_TOKEN_BEDROCK',
     'global.anthropic.claude-sonnet-5-5', { dialect: 'messages', catalogue: 'aws' }],

@@ -80,7 +80,8 @@ function historyRules(name: string, { dialect, provider }: Route): HistoryRules 
   return {
     // Some models depend on odd ids of their own, such as `functions.js:0`.
     acceptsId: (id, author) => legalId.test(id) || (author === name && (dialect !== 'messages' || /^[\w-]+$/.test(id))),
-    imagesInResults: dialect !== 'chat',
+    // Of the servers that speak Responses, not all take an image there: llama.cpp does not.
+    imagesInResults: dialect === 'messages' || (dialect === 'responses' && provider?.name === 'openai'),
   };
 }
 

@@ -82,7 +82,7 @@ describe.each(DIALECTS)('%s', (dialect) => {
     expect(messages.map(({ text }) => text).join()).toMatch(/^Go\uFFFD,,\uFFFD,\(no output\),.*interrupted.*Wait/s);
     expect(JSON.parse(messages[1].calls[0].json)).toEqual({ code: '\uFFFD' });
     expect(messages.filter(({ images }) => images).map(({ role }) => role)).toEqual([
-      dialect === 'chat' ? 'user' : 'tool',
+      dialect === 'messages' ? 'tool' : 'user',
     ]);
   });
 

@@ -16,8 +16,9 @@ describe.each(DIALECTS)('%s', (dialect) => {
     const { ask, requests } = await scripted([busy(503), busy(429), busy(529), say('Through.')], { dialect });
     expect((await ask()).message.text).toBe('Through.');
     expect(requests.map(({ headers }) => headers['x-stainless-retry-count'])).toEqual(['0', '1', '2', '3']);
-    expect(new Set(requests.map(({ raw, headers }) => raw + headers['idempotency-key'].length)).size).toBe(1);
-    expect(new Set(requests.map(({ headers }) => headers['idempotency-key'])).size).toBe(1);
+    expect(new Set(requests.map(({ raw }) => raw)).size).toBe(1);
+    const keys = new Set(requests.map(({ headers }) => headers['idempotency-key']));
+    expect([...keys]).toEqual([expect.any(String)]);
   });
 
   test.each([

@@ -160,3 +160,9 @@ test('a provider is sent nothing that it refuses', async () => {
   expect(mistral).not.toHaveProperty('stream_options');
   expect(mistral.messages.at(-1).tool_call_id).toMatch(/^[a-z\d]{9}$/);
 });
+
+test("OpenAI's own Responses API gets an image inside the call's result", async () => {
+  const shown = result('a', 'shown', { images: [{ mediaType: 'image/png', data: 'AA==' }] });
+  const { input } = await bodyFor('openai/gpt-5.6-sol', {}, [user('Go.'), assistant('', call('a')), shown]);
+  expect(input.at(-1).output).toMatchObject([{ text: 'shown' }, { image_url: 'data:image/png;base64,AA==' }]);
+});
