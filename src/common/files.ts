@@ -20,7 +20,9 @@ export function writeAtomic(path: string, content: string | Uint8Array, mode?: n
   const draft = `${path}.${process.pid}.tmp`;
   mkdirSync(dirname(path), { recursive: true });
   try {
-    writeFileSync(draft, content, { mode });
+    // Exclusive creation follows no link that something else has put at this name.
+    rmSync(draft, { force: true });
+    writeFileSync(draft, content, { mode, flag: 'wx' });
     renameSync(draft, path);
   } catch (error) {
     rmSync(draft, { force: true });

@@ -1,19 +1,16 @@
 import type { AgentState, Event } from '../agent/events.ts';
+import type { Vet } from '../agent/tree.ts';
 import type { Harness } from '../harness/types.ts';
-import type { Cell, CellResult } from '../kernel/types.ts';
+import type { CellResult } from '../kernel/types.ts';
 import type { McpServer } from '../mcp/types.ts';
 import type { Image, Usage } from '../model/types.ts';
 import type { Entry, Outcome } from '../session/entries.ts';
 import type { RunSettings, Settings } from '../settings/types.ts';
 import type { Workspace } from '../workspace/types.ts';
 
-export type Prompt = string | { text: string; images?: Image[] };
+export type { Vet };
 
-/** True lets the cell run. False, or a reason for the model, refuses it. */
-export type Vet = (
-  cell: Cell & { agent: string; callId: string },
-  signal: AbortSignal,
-) => boolean | string | Promise<boolean | string>;
+export type Prompt = string | { text: string; images?: Image[] };
 
 /** Settings given here win over the environment and the settings files. */
 export interface AgentOptions extends Partial<Settings> {

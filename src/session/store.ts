@@ -49,6 +49,8 @@ function summarise(folder: string, updated: Date): SessionSummary | undefined {
   };
 }
 
+export const cwdOf = (folder: string): string | undefined => summarise(folder, new Date())?.cwd;
+
 function* newestFirst(home: string, cwd?: string): Generator<SessionSummary, undefined> {
   const logs = idsIn(home).flatMap((id) => {
     const folder = join(sessionsIn(home), id);

@@ -1,0 +1,39 @@
+import { dirname, join } from 'node:path';
+import { createModel } from '../model/model.ts';
+import type { Connection, Model } from '../model/types.ts';
+import type { Role, Settings } from '../settings/types.ts';
+
+const REPLAY = 'replay/';
+
+/** A session's models, by name and by role. */
+export class Models {
+  readonly #settings: Settings & { model: string };
+  readonly #connection: Connection;
+  readonly #made = new Map<string, Model>();
+
+  /** Throws a `UsageError` for a model that cannot be used, before any request. */
+  constructor(settings: Settings & { model: string }, cwd: string, env: NodeJS.ProcessEnv) {
+    const { baseUrl, dialect, stream, contextWindow, modelTimeout } = settings;
+    this.#settings = settings;
+    this.#connection = { env, cwd, baseUrl, dialect, stream, contextWindow, modelTimeout };
+    for (const name of [settings.model, ...Object.values(settings.modelFor)]) this.named(name);
+  }
+
+  named(name: string): Model {
+    const model = this.#made.get(name) ?? createModel(name, this.#connection);
+    this.#made.set(name, model);
+    return model;
+  }
+
+  /** The model for a role. In a replay, each agent's replies come from its own log beside the root's. */
+  nameFor(role: Role, agentPath: string): string {
+    const { model, modelFor } = this.#settings;
+    if (modelFor[role] || !model.startsWith(REPLAY)) return modelFor[role] ?? model;
+    const folders = agentPath
+      .split('/')
+      .slice(1)
+      .flatMap((name) => ['agents', name]);
+    const file = role === 'llm' || role === 'compact' ? `${role}.jsonl` : 'session.jsonl';
+    return REPLAY + join(dirname(model.slice(REPLAY.length)), ...folders, file);
+  }
+}

@@ -1,0 +1,98 @@
+import { messageOf } from '../common/errors.ts';
+import { paragraphs } from '../common/text.ts';
+import INSTRUCTIONS from '../harness/refiner.md';
+import type { Staging } from '../harness/types.ts';
+import { historyOf } from '../session/conversation.ts';
+import type { Agent } from './agent.ts';
+import type { Family } from './family.ts';
+
+const FINDING = {
+  type: 'object',
+  properties: { reason: { type: 'string' }, evidence: { type: 'array', items: { type: 'string' } } },
+  required: ['reason', 'evidence'],
+};
+
+const REPEATS_OF_AN_ERROR = 3;
+
+/** Plans harness edits in the background, and applies those that pass their checks at a turn boundary. */
+export class Refiner {
+  readonly #agent: Agent;
+  readonly #family: Family;
+  readonly #checked: { staging: Staging; reason: string }[] = [];
+  readonly #refinedErrors = new Set<string>();
+  #planning = false;
+
+  constructor(agent: Agent, family: Family) {
+    this.#agent = agent;
+    this.#family = family;
+  }
+
+  /** Returns at once, with words for whoever asked. */
+  start(focus?: string): string {
+    const { tree } = this.#agent;
+    if (tree.settings.learn === 'off') throw new Error('Learning is off (--learn off), so there is nothing to refine.');
+    if (this.#planning) return 'A refinement is already being planned.';
+    tree.ensureRun();
+    this.#planning = true;
+    this.#family.addChore(this.#plan(focus));
+    return 'A refinement is being planned in the background.';
+  }
+
+  /** For `--auto-refine`: starts once for each error that keeps coming back. */
+  noticeRepeatedError(): void {
+    const errors = this.#agent.log.branch.slice(-100).flatMap((entry) => {
+      const line = entry.type === 'tool' && /^\w*Error\b.*/m.exec(entry.text)?.[0];
+      return line || [];
+    });
+    const last = errors.at(-1);
+    if (!last || this.#planning || this.#refinedErrors.has(last)) return;
+    if (errors.filter((error) => error === last).length < REPEATS_OF_AN_ERROR) return;
+    this.#refinedErrors.add(last);
+    this.start(`This error keeps coming back: ${last}`);
+  }
+
+  async applyChecked(): Promise<void> {
+    for (const { staging, reason } of this.#checked.splice(0)) {
+      try {
+        const change = await staging.apply();
+        if (change) this.#agent.tree.promptEpoch++;
+        this.#agent.record({ type: 'refinement', applied: !!change, reason, change: change?.id, diff: change?.diff });
+      } catch (error) {
+        this.#refuse(error);
+      }
+    }
+  }
+
+  async #plan(focus?: string): Promise<void> {
+    const { tree, log } = this.#agent;
+    const { signal } = tree.budget;
+    const staging = tree.harness.stage('refiner');
+    const entryIds = new Set(log.branch.map(({ id }) => id));
+    try {
+      const child = await this.#family.spawn({
+        role: 'refine',
+        stem: 'refiner',
+        task: paragraphs(
+          'Read the log in `context`, and make the smallest harness edit that it supports, or none.',
+          focus && `Focus: ${focus}`,
+        ),
+        instructions: INSTRUCTIONS,
+        context: historyOf(log.branch),
+        schema: FINDING,
+        calls: staging.calls,
+        once: true,
+      });
+      const finding = (await child.result(signal)) as { reason: string; evidence: string[] };
+      await staging.check(finding, entryIds, signal);
+      this.#checked.push({ staging, reason: finding.reason });
+    } catch (error) {
+      this.#refuse(error);
+    } finally {
+      this.#planning = false;
+    }
+  }
+
+  #refuse(error: unknown): void {
+    this.#agent.record({ type: 'refinement', applied: false, reason: messageOf(error) });
+  }
+}
