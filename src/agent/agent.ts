@@ -72,8 +72,8 @@ export class Agent {
 
   /** Its process starts with the first cell. */
   kernel(): Promise<Kernel> {
-    this.#kernel ??= this.place().then(({ cwd, readable }) => {
-      const { env, globals, confine } = this.tree;
+    this.#kernel ??= this.place().then(({ cwd, env, readable }) => {
+      const { globals, confine } = this.tree;
       const context = storedContext(this.log.folder);
       const shown = context ? [...readable, context.file] : readable;
       return createKernel({

@@ -1,4 +1,4 @@
-import { type Model, ModelError, type ModelEvent, type ModelRequest, type Reply } from '../model/types.ts';
+import { type Model, ModelError, type ModelEvent, type ModelRequest, type Reply, type Spend } from '../model/types.ts';
 import type { Agent } from './agent.ts';
 import { LimitError, Tally } from './budget.ts';
 import type { Tree } from './tree.ts';
@@ -29,14 +29,19 @@ export async function ask(
   const { budget } = tree;
   budget.admit(false);
   const model = modelIn(tree, name);
+const charge = (spend: Spend): void => {
+const spent = tree.spentBy.get(agent.path) ?? new Tally();
+tree.spentBy.set(agent.path, spent);
+for (const tally of [budget.tally, spent]) tally.add(spend);
+};
   try {
     const reply = await model.complete(request, signal, onEvent);
-    const spent = tree.spentBy.get(agent.path) ?? new Tally();
-    tree.spentBy.set(agent.path, spent);
-    for (const tally of [budget.tally, spent]) tally.add(reply);
+    charge(reply);
     return reply;
   } catch (error) {
-    if (!(error instanceof ModelError) || error.kind === 'overflow') throw error;
+    if (!(error instanceof ModelError)) throw error;
+if (error.spend) charge(error.spend);
+if (error.kind === 'overflow') throw error;
     if (error.kind === 'stopped') budget.end(new LimitError(error.message));
     budget.signal.throwIfAborted();
     if (name === tree.settings.model) fallBack(agent, error.message);

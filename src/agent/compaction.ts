@@ -1,7 +1,7 @@
 import { clip, count, oneLine, paragraphs } from '../common/text.ts';
 import type { Message } from '../model/types.ts';
 import { estimateTokens } from '../model/usage.ts';
-import { conversationOf, instructionsIn, isMessage } from '../session/conversation.ts';
+import { conversationOf, instructionsIn, isMessage, openTask } from '../session/conversation.ts';
 import type { Entry } from '../session/entries.ts';
 import { subagentsIn } from '../session/subagents.ts';
 import type { Agent } from './agent.ts';
@@ -24,7 +24,7 @@ export function tokensInUse(branch: readonly Entry[]): number {
   const last = branch[at];
   if (last?.type === 'assistant' && last.usage) {
     const { input, output, cacheRead, cacheWrite } = last.usage;
-    return input + output + cacheRead + cacheWrite + tokensOf(branch.slice(at + 1).filter(isMessage));
+    return (last.contextTokens ?? input + output + cacheRead + cacheWrite) + tokensOf(branch.slice(at + 1).filter(isMessage));
   }
   const system = branch.findLast((entry) => entry.type === 'system');
   return estimateTokens(system?.text ?? '') + tokensOf(conversationOf(branch));
@@ -48,10 +48,8 @@ function instructionsOf(entries: readonly Entry[], room: number): string {
 /** What carries over exactly, whatever the summariser writes. */
 async function factsOf(agent: Agent): Promise<string> {
   const { branch, folder } = agent.log;
-  const lastRun = branch.slice(
-    branch.findLastIndex((entry) => entry.type === 'outcome' && entry.status === 'passed') + 1,
-  );
-  const gates = lastRun.findLast((entry) => entry.type === 'baseline')?.gates ?? [];
+  
+  const gates = openTask(branch).findLast((entry) => entry.type === 'baseline')?.gates ?? [];
   const subagents = [...subagentsIn(branch).values()].filter(({ role }) => role === 'subagent');
   const live = subagents
     .filter(({ state }) => state === 'working')

@@ -41,8 +41,8 @@ async function takeTurn(agent: Agent, signal: AbortSignal): Promise<Reply> {
 
   const started = performance.now();
   const reply = await nextReply(agent, signal);
-  const { message, usage, cost, estimated } = reply;
-  agent.record({ ...message, usage, cost, estimated, ms: Math.round(performance.now() - started) });
+  const { message, truncated: _, ...spend } = reply;
+  agent.record({ ...message, ...spend, ms: Math.round(performance.now() - started) });
   if (isRoot) budget.turns++;
 
   for (const call of message.calls) await runCall(agent, call, signal);

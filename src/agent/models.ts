@@ -29,11 +29,12 @@ export class Models {
   nameFor(role: Role, agentPath: string): string {
     const { model, modelFor } = this.#settings;
     if (modelFor[role] || !model.startsWith(REPLAY)) return modelFor[role] ?? model;
-    const folders = agentPath
+    if (role === 'llm' || role === 'compact') return model;
+const folders = agentPath
       .split('/')
       .slice(1)
       .flatMap((name) => ['agents', name]);
-    const file = role === 'llm' || role === 'compact' ? `${role}.jsonl` : 'session.jsonl';
-    return REPLAY + join(dirname(model.slice(REPLAY.length)), ...folders, file);
+    
+    return REPLAY + join(dirname(model.slice(REPLAY.length)), ...folders, 'session.jsonl');
   }
 }

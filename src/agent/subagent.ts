@@ -82,8 +82,9 @@ export class Subagent<Member extends Loaded> {
     await this.#unloaded;
     const shared = await this.#parent.place();
     if (!isolated) return shared;
-    const { workspace, borrowed } = await this.#openWorktree();
-    return { cwd: workspace.dir, readable: [...shared.readable, ...borrowed], workspace: async () => workspace };
+    const worktree = await this.#openWorktree();
+const { workspace, borrowed } = worktree;
+    return { cwd: workspace.dir, env: worktree.envFor(shared.env), readable: [...shared.readable, ...borrowed], workspace: async () => workspace };
   }
 
   async useWorktree<T>(use: (worktree: Worktree) => Promise<T>): Promise<T> {

@@ -17,6 +17,8 @@ export type Vet = (
 /** Where an agent works: the project, or a copy of it. */
 export interface Place {
   cwd: string;
+/** For kernels and gates: without the model keys. */
+env: NodeJS.ProcessEnv;
   /** Folders outside it that a sandbox must show. */
   readable: string[];
   workspace(): Promise<Workspace>;
@@ -27,8 +29,7 @@ export interface Tree {
   readonly settings: Settings & { model: string };
   readonly models: Models;
   readonly harness: Harness;
-  /** For kernels and gates: without the model keys. */
-  readonly env: NodeJS.ProcessEnv;
+  readonly home: string;
   readonly confine?: Confine;
   readonly vet?: Vet;
   /** The embedding program's own globals, with their descriptions. */

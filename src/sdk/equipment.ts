@@ -23,7 +23,7 @@ export interface Site {
 }
 
 /** What a session's agents work with, apart from their models. */
-export interface Equipment extends Pick<Tree, 'harness' | 'env' | 'confine' | 'globals' | 'mcpServers' | 'calls'> {
+export interface Equipment extends Pick<Tree, 'harness' | 'home' | 'confine' | 'globals' | 'mcpServers' | 'calls'> {
   project: Place;
   close(): Promise<void>;
 }
@@ -69,7 +69,7 @@ function projectOf({ cwd, home, folder, settings }: Site, env: NodeJS.ProcessEnv
   const exclude = [home, folder, ...(settings.report ? [settings.report] : [])];
   const open = async (): Promise<Workspace> =>
     (await import('../workspace/workspace.ts')).openWorkspace(cwd, { store: join(folder, 'workspace'), env, exclude });
-  return { cwd, readable: [], workspace: () => (opened ??= open()) };
+  return { cwd, env, readable: [], workspace: () => (opened ??= open()) };
 }
 
 export async function equip(site: Site, options: AgentOptions, onNotice: (text: string) => void): Promise<Equipment> {
@@ -91,12 +91,14 @@ export async function equip(site: Site, options: AgentOptions, onNotice: (text: 
     const { createSandbox } = await import('../kernel/sandbox.ts');
     store.kernel.confine = createSandbox({ mode: settings.sandbox, home, env, readable: skillFolders(store) });
   }
-  const harness = openHarness(store);
+  if (existsSync(join(home, 'set-aside'))) {
+const { asideFolder, recoverSetAside } = await import('../autonomy/set-aside.ts');
+await recoverSetAside(asideFolder(home, cwd), env);
+}
+const harness = openHarness(store);
   const mcp = connectMcp(servers, { cwd, env });
   return {
-    harness,
-    env,
-    confine: store.kernel.confine,
+    harness, home, confine: store.kernel.confine,
     globals: own.globals,
     mcpServers: Object.keys(servers),
     calls: { ...mcp.calls, ...own.calls },

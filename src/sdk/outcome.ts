@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { type Budget, LimitError } from '../agent/budget.ts';
-import type { Ending } from '../autonomy/supervise.ts';
+import type { Ending } from '../autonomy/run.ts';
 import { messageOf } from '../common/errors.ts';
 import type { Entry, Outcome } from '../session/entries.ts';
 

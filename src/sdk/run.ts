@@ -2,7 +2,8 @@ import type { Agent } from '../agent/agent.ts';
 import { Budget, LimitError } from '../agent/budget.ts';
 import type { Family } from '../agent/family.ts';
 import type { Refiner } from '../agent/refine.ts';
-import { type Ending, type Run, supervise } from '../autonomy/supervise.ts';
+import type { Ending, Run } from '../autonomy/run.ts';
+import { supervise } from '../autonomy/supervise.ts';
 import { messageOf } from '../common/errors.ts';
 import { formatDuration } from '../common/text.ts';
 import { until } from '../common/waiting.ts';
@@ -105,12 +106,13 @@ export class SessionRun implements Run {
     await this.refiner.applyChecked();
     await this.#checkpoint('after');
     const outcome = this.#outcome(ending);
-    if (settings.report || (settings.autonomous && agent.tree.env.GITHUB_STEP_SUMMARY)) {
+    const { env, workspace: open } = await agent.place();
+if (settings.report || (settings.autonomous && env.GITHUB_STEP_SUMMARY)) {
       const { writeReport } = await import('../autonomy/report.ts');
-      const workspace = startingFiles === undefined ? undefined : await (await agent.place()).workspace();
-      const patch = startingFiles && (await workspace?.diff(startingFiles, await workspace.snapshot()));
+      const workspace = startingFiles === undefined ? undefined : await open();
+const patch = startingFiles && (await workspace?.diff(startingFiles, await workspace.snapshot()));
       const entries = agent.log.branch.slice(this.#firstEntry);
-      await writeReport({ dir: settings.report, outcome, entries, patch: patch ?? '', env: agent.tree.env });
+      await writeReport({ dir: settings.report, outcome, entries, patch: patch ?? '', env });
     }
     agent.record({ type: 'outcome', ...outcome });
     return outcome;

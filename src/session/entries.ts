@@ -81,7 +81,7 @@ export type EntryBody =
   | { type: 'system'; text: string }
   /** From the person (or a subagent's parent), from ouro itself, or the `mail` entries named. */
   | (UserMessage & { from: 'user' | 'ouro' | 'agents'; mail?: string[] })
-  | (AssistantMessage & Spend & { ms: number })
+  | (AssistantMessage & Spend & { contextTokens?: number; ms: number })
   | (ToolMessage & { edits?: FileEdit[]; ms: number })
   /** `text` stands for every message before the entry `keptFrom`, or for all of them if that is null. */
   | { type: 'compaction'; text: string; keptFrom: string | null }
