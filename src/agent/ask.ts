@@ -29,19 +29,19 @@ export async function ask(
   const { budget } = tree;
   budget.admit(false);
   const model = modelIn(tree, name);
-const charge = (spend: Spend): void => {
-const spent = tree.spentBy.get(agent.path) ?? new Tally();
-tree.spentBy.set(agent.path, spent);
-for (const tally of [budget.tally, spent]) tally.add(spend);
-};
+  const charge = (spend: Spend): void => {
+    const spent = tree.spentBy.get(agent.path) ?? new Tally();
+    tree.spentBy.set(agent.path, spent);
+    for (const tally of [budget.tally, spent]) tally.add(spend);
+  };
   try {
     const reply = await model.complete(request, signal, onEvent);
     charge(reply);
     return reply;
   } catch (error) {
     if (!(error instanceof ModelError)) throw error;
-if (error.spend) charge(error.spend);
-if (error.kind === 'overflow') throw error;
+    if (error.spend) charge(error.spend);
+    if (error.kind === 'overflow') throw error;
     if (error.kind === 'stopped') budget.end(new LimitError(error.message));
     budget.signal.throwIfAborted();
     if (name === tree.settings.model) fallBack(agent, error.message);

@@ -24,7 +24,9 @@ export function tokensInUse(branch: readonly Entry[]): number {
   const last = branch[at];
   if (last?.type === 'assistant' && last.usage) {
     const { input, output, cacheRead, cacheWrite } = last.usage;
-    return (last.contextTokens ?? input + output + cacheRead + cacheWrite) + tokensOf(branch.slice(at + 1).filter(isMessage));
+    return (
+      (last.contextTokens ?? input + output + cacheRead + cacheWrite) + tokensOf(branch.slice(at + 1).filter(isMessage))
+    );
   }
   const system = branch.findLast((entry) => entry.type === 'system');
   return estimateTokens(system?.text ?? '') + tokensOf(conversationOf(branch));
@@ -48,7 +50,7 @@ function instructionsOf(entries: readonly Entry[], room: number): string {
 /** What carries over exactly, whatever the summariser writes. */
 async function factsOf(agent: Agent): Promise<string> {
   const { branch, folder } = agent.log;
-  
+
   const gates = openTask(branch).findLast((entry) => entry.type === 'baseline')?.gates ?? [];
   const subagents = [...subagentsIn(branch).values()].filter(({ role }) => role === 'subagent');
   const live = subagents

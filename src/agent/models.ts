@@ -30,11 +30,11 @@ export class Models {
     const { model, modelFor } = this.#settings;
     if (modelFor[role] || !model.startsWith(REPLAY)) return modelFor[role] ?? model;
     if (role === 'llm' || role === 'compact') return model;
-const folders = agentPath
+    const folders = agentPath
       .split('/')
       .slice(1)
       .flatMap((name) => ['agents', name]);
-    
+
     return REPLAY + join(dirname(model.slice(REPLAY.length)), ...folders, 'session.jsonl');
   }
 }

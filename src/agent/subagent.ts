@@ -83,8 +83,13 @@ export class Subagent<Member extends Loaded> {
     const shared = await this.#parent.place();
     if (!isolated) return shared;
     const worktree = await this.#openWorktree();
-const { workspace, borrowed } = worktree;
-    return { cwd: workspace.dir, env: worktree.envFor(shared.env), readable: [...shared.readable, ...borrowed], workspace: async () => workspace };
+    const { workspace, borrowed } = worktree;
+    return {
+      cwd: workspace.dir,
+      env: worktree.envFor(shared.env),
+      readable: [...shared.readable, ...borrowed],
+      workspace: async () => workspace,
+    };
   }
 
   async useWorktree<T>(use: (worktree: Worktree) => Promise<T>): Promise<T> {

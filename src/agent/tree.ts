@@ -17,8 +17,8 @@ export type Vet = (
 /** Where an agent works: the project, or a copy of it. */
 export interface Place {
   cwd: string;
-/** For kernels and gates: without the model keys. */
-env: NodeJS.ProcessEnv;
+  /** For kernels and gates: without the model keys. */
+  env: NodeJS.ProcessEnv;
   /** Folders outside it that a sandbox must show. */
   readable: string[];
   workspace(): Promise<Workspace>;

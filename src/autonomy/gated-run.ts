@@ -92,7 +92,8 @@ class Attempts {
   async #judge(mayRefine = true): Promise<{ ending: Ending; feedback: string } | undefined> {
     const { agent, family, refiner, settings, signal } = this.#run;
     const check = await this.#check(signal);
-    if (check.verdict !== 'passed') return { ending: { status: check.verdict, reason: describeCheck(check) }, feedback: feedbackFor(check) };
+    if (check.verdict !== 'passed')
+      return { ending: { status: check.verdict, reason: describeCheck(check) }, feedback: feedbackFor(check) };
 
     const findings = settings.verify && (await this.#verify(check));
     if (findings) {
@@ -105,7 +106,8 @@ class Attempts {
     this.#accepted = true;
 
     const { autoRefine, learn } = agent.tree.settings;
-    if (mayRefine && autoRefine && learn !== 'off' && this.#attempt > 1) refiner.start('A gate failed, and was then repaired.');
+    if (mayRefine && autoRefine && learn !== 'off' && this.#attempt > 1)
+      refiner.start('A gate failed, and was then repaired.');
     // A refiner, or a message that came during the check, may still change the files.
     if (!family.busy && !agent.inbox.hasOrders) return undefined;
     await this.#run.settle(false);
@@ -136,7 +138,9 @@ export async function workUnderGates(run: Run): Promise<Ending> {
     return ending;
   } finally {
     await run.refiner.applyChecked();
-    const tampered = openTask(run.agent.log.branch).some((entry) => entry.type === 'gates' && entry.verdict === 'tampered');
+    const tampered = openTask(run.agent.log.branch).some(
+      (entry) => entry.type === 'gates' && entry.verdict === 'tampered',
+    );
     await harness.release(ending?.status === 'passed' && !tampered);
   }
 }

@@ -28,12 +28,19 @@ function briefOf(method: string, { task, diff, gates }: Evidence): string {
     method,
     `<task>\n${clip(task, SHOWN, 'see context.task')}\n</task>`,
     `<diff>\n${clip(diff, SHOWN, 'see context.diff')}\n</diff>`,
-    ...gates.map(({ command, output }) => `<gate>\n$ ${command}\n${clip(output, SHOWN / 4, 'see context.gates')}\n</gate>`),
+    ...gates.map(
+      ({ command, output }) => `<gate>\n$ ${command}\n${clip(output, SHOWN / 4, 'see context.gates')}\n</gate>`,
+    ),
   );
 }
 
 /** Has a forward and a backward verifier judge a change. Gives the findings against it, or undefined if both accept. */
-export async function verify(agent: Agent, family: Family, evidence: Evidence, signal: AbortSignal): Promise<string | undefined> {
+export async function verify(
+  agent: Agent,
+  family: Family,
+  evidence: Evidence,
+  signal: AbortSignal,
+): Promise<string | undefined> {
   const context = { ...evidence, gates: evidence.gates.map(({ command, output }) => ({ command, output })) };
   const judge = async (verifier: string, method: string): Promise<string[]> => {
     const child = await family.spawn({
@@ -59,5 +66,7 @@ export async function verify(agent: Agent, family: Family, evidence: Evidence, s
     if (each.status === 'rejected') throw new Error(`A verifier gave no verdict. ${messageOf(each.reason)}`);
     return each.value;
   });
-  return findings.length > 0 ? clip([...new Set(findings)].map((finding) => `- ${finding}`).join('\n'), SHOWN) : undefined;
+  return findings.length > 0
+    ? clip([...new Set(findings)].map((finding) => `- ${finding}`).join('\n'), SHOWN)
+    : undefined;
 }

@@ -38,12 +38,15 @@ const FLAGS: Flags = {
 
 function help(): string {
   const groups = Object.entries({ Session: FLAGS, ...SETTING_GROUPS });
-  return USAGE.replace('FLAGS', () => groups.map(([title, flags]) => `${title}:\n${describeFlags(flags)}`).join('\n\n'));
+  return USAGE.replace('FLAGS', () =>
+    groups.map(([title, flags]) => `${title}:\n${describeFlags(flags)}`).join('\n\n'),
+  );
 }
 
 function sessionOptions(flags: Partial<Own>): SessionOptions {
   const { cwd, fork, session, context } = flags;
-  if ([flags.continue, flags.resume, fork].filter(Boolean).length > 1) throw new UsageError('Give only one of -c, -r and --fork.');
+  if ([flags.continue, flags.resume, fork].filter(Boolean).length > 1)
+    throw new UsageError('Give only one of -c, -r and --fork.');
   const resume = flags.continue ? lastSession(homeOf(process.env), realFolder(cwd ?? '.')).id : flags.resume;
   return { cwd, resume, fork, session, ...(context && { context: { file: context } }) };
 }
@@ -57,13 +60,15 @@ export async function main(args: string[]): Promise<number> {
   }
   const options = { ...settings, ...sessionOptions(flags) };
   if (flags.mode === 'acp') {
-    if (positionals.length > 0) throw new UsageError('--mode acp takes its prompts from the editor, not from the command line.');
+    if (positionals.length > 0)
+      throw new UsageError('--mode acp takes its prompts from the editor, not from the command line.');
     const stop = new AbortController();
     const signalled = onStopSignal(() => stop.abort());
     await (await import('../acp/server.ts')).serveAcp(options, stop.signal);
     return signalled() ?? 0;
   }
-  const unattended = flags.print || flags.mode === 'json' || settings.autonomous || settings.gate || positionals.includes('-');
+  const unattended =
+    flags.print || flags.mode === 'json' || settings.autonomous || settings.gate || positionals.includes('-');
   if (unattended || !isatty(0) || !isatty(1)) return print(options, positionals, flags.mode ?? 'text');
   const ended = await (await import('../tui/main.tsx')).runInterface(options, positionals.join(' ') || undefined);
   return ended === 'demo' ? (await import('./demo.ts')).main([]) : ended;

@@ -27,9 +27,16 @@ export async function main(args: string[]): Promise<number> {
     cpSync(packagePath('demo', 'project'), cwd, { recursive: true });
     // A home of its own keeps the user's settings out of the demo, and the demo out of their sessions.
     const env = { PATH: process.env.PATH, HOME: process.env.HOME, OURO_HOME: join(scratch, 'home') };
-    const session = await openSession({ cwd, env, report, gate: [GATE], model: `replay/${packagePath('demo', 'session.jsonl')}` });
+    const session = await openSession({
+      cwd,
+      env,
+      report,
+      gate: [GATE],
+      model: `replay/${packagePath('demo', 'session.jsonl')}`,
+    });
     const code = await runAndPrint(session, '', 'text');
-    if (code === 0) process.stdout.write(`\nThe change:\n\n${plain(readFileSync(join(report, 'change.patch'), 'utf8'))}\n${NEXT}`);
+    if (code === 0)
+      process.stdout.write(`\nThe change:\n\n${plain(readFileSync(join(report, 'change.patch'), 'utf8'))}\n${NEXT}`);
     return code;
   } finally {
     rmSync(scratch, { recursive: true, force: true });

@@ -10,7 +10,16 @@ import { gatherPrompt } from './stdin.ts';
 
 type Mode = 'text' | 'json';
 
-const EXIT_CODES: Record<Status, number> = { passed: 0, done: 0, failed: 1, tampered: 1, rejected: 1, limit: 1, error: 3, interrupted: 130 };
+const EXIT_CODES: Record<Status, number> = {
+  passed: 0,
+  done: 0,
+  failed: 1,
+  tampered: 1,
+  rejected: 1,
+  limit: 1,
+  error: 3,
+  interrupted: 130,
+};
 
 // JSON leaves these raw, but terminals obey some and line readers split on others.
 const UNSAFE = /[\x7f-\x9f\u2028\u2029]/g;
@@ -33,7 +42,8 @@ function writeAnswer(outcome: Outcome): void {
   if (text) process.stdout.write(`${text}\n`);
   // Whoever reads stdout alone must not be left with the model's claim of success.
   const onOneScreen = isatty(1) && isatty(2);
-  if (text && EXIT_CODES[status] !== 0 && !onOneScreen) process.stdout.write(`\nouro: ${status}. ${plain(outcome.reason ?? '')}\n`);
+  if (text && EXIT_CODES[status] !== 0 && !onOneScreen)
+    process.stdout.write(`\nouro: ${status}. ${plain(outcome.reason ?? '')}\n`);
   process.stderr.write(`${verdictOf(outcome)}\n`);
 }
 
@@ -56,7 +66,8 @@ function problemWith({ settings }: Session, options: SessionOptions, prompt: str
 
 export async function print(options: SessionOptions, words: string[], mode: Mode): Promise<number> {
   const { prompt, context } = await gatherPrompt(words, options.gate !== undefined);
-  if (context && options.context) throw new UsageError('Both --context and a long stdin would become `context`. Give one.');
+  if (context && options.context)
+    throw new UsageError('Both --context and a long stdin would become `context`. Give one.');
   const canAsk = isatty(0) && isatty(2) && !words.includes('-');
   const approval = canAsk ? (await import('./approve.ts')).askOnTerminal(() => session.settings.approve) : undefined;
   const session: Session = await openSession({ ...options, ...(context && { context }), vet: approval });

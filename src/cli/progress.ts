@@ -6,9 +6,12 @@ const WIDTH = 160;
 
 /** The first and last lines of a text. The margin also keeps a CI runner from taking a line for a command. */
 function excerpt(text: string, margin: string, head: number, tail = 0): string {
-  const lines = plain(text).split('\n').filter((line) => line.trim());
+  const lines = plain(text)
+    .split('\n')
+    .filter((line) => line.trim());
   const hidden = lines.length - head - tail;
-  const shown = hidden > 1 ? [...lines.slice(0, head), `… ${count(hidden, 'more line')}`, ...lines.slice(head + hidden)] : lines;
+  const shown =
+    hidden > 1 ? [...lines.slice(0, head), `… ${count(hidden, 'more line')}`, ...lines.slice(head + hidden)] : lines;
   const fit = (line: string): string => (line.length > WIDTH ? `${line.slice(0, WIDTH).toWellFormed()}…` : line);
   return shown.map((line) => `${margin} ${fit(line)}`).join('\n');
 }
@@ -27,7 +30,10 @@ function entryLines(entry: Entry): string | undefined {
       return excerpt(entry.text, '  │', 3, 2);
     case 'gates': {
       if (entry.unchanged) return 'Nothing has changed, so the gates are not run again.';
-      const changed = entry.protectedChanged.length > 0 ? [`Protected files changed: ${oneLine(entry.protectedChanged.join(', '), 400)}`] : [];
+      const changed =
+        entry.protectedChanged.length > 0
+          ? [`Protected files changed: ${oneLine(entry.protectedChanged.join(', '), 400)}`]
+          : [];
       const again = entry.withOriginals ? ['With those as they were:', ...entry.withOriginals.map(gateLines)] : [];
       return [...entry.gates.map(gateLines), ...changed, ...again].join('\n');
     }
@@ -45,7 +51,8 @@ export function progressOf(event: Event): string | undefined {
   if (event.type === 'result') return undefined;
   const who = event.agent === ROOT ? '' : `[${event.agent.slice(ROOT.length + 1)}] `;
   if (event.type === 'notice') return `ouro: ${who}${oneLine(event.text, 2000)}`;
-  if (event.type === 'retry') return `ouro: ${who}${oneLine(event.reason, 300)} (retry ${event.attempt} in ${formatDuration(event.delayMs)})`;
+  if (event.type === 'retry')
+    return `ouro: ${who}${oneLine(event.reason, 300)} (retry ${event.attempt} in ${formatDuration(event.delayMs)})`;
   if (event.type === 'state') return event.state === 'queued' ? undefined : `${who}${event.state}`;
   if (event.agent !== ROOT) return undefined;
   if (event.type === 'cell') return excerpt(event.code, '  ›', 8);
@@ -55,6 +62,12 @@ export function progressOf(event: Event): string | undefined {
 
 export function verdictOf({ status, reason, turns, usage, cost, estimated, ms, session }: Outcome): string {
   const tokens = count(usage.input + usage.output + usage.cacheRead + usage.cacheWrite, 'token');
-  const figures = [count(turns, 'turn'), estimated ? `about ${tokens}` : tokens, formatCost(cost), formatDuration(ms), `session ${session}`];
+  const figures = [
+    count(turns, 'turn'),
+    estimated ? `about ${tokens}` : tokens,
+    formatCost(cost),
+    formatDuration(ms),
+    `session ${session}`,
+  ];
   return `ouro: ${status} (${figures.join(', ')})${reason ? `\n${plain(reason)}` : ''}`;
 }

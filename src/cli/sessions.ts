@@ -19,12 +19,19 @@ export async function main(args: string[]): Promise<number> {
     process.stdout.write(USAGE);
     return 0;
   }
-  if (positionals.length > 0) throw new UsageError(`ouro sessions takes no argument, but got "${oneLine(positionals.join(' '))}".`);
+  if (positionals.length > 0)
+    throw new UsageError(`ouro sessions takes no argument, but got "${oneLine(positionals.join(' '))}".`);
   const sessions = listSessions(homeOf(process.env), flags.all ? undefined : realFolder(flags.cwd ?? '.'));
-  if (sessions.length === 0) process.stderr.write(`No sessions${flags.all ? '' : ' in this folder. --all lists the others'}.\n`);
+  if (sessions.length === 0)
+    process.stderr.write(`No sessions${flags.all ? '' : ' in this folder. --all lists the others'}.\n`);
   for (const session of sessions) {
     const { id, updated, cwd, title } = session;
-    const columns = [id, new Date(updated).toLocaleString('sv').slice(0, 16), ...(flags.all ? [oneLine(cwd, 200)] : []), oneLine(title, 60)];
+    const columns = [
+      id,
+      new Date(updated).toLocaleString('sv').slice(0, 16),
+      ...(flags.all ? [oneLine(cwd, 200)] : []),
+      oneLine(title, 60),
+    ];
     process.stdout.write(`${flags.json ? JSON.stringify(session) : columns.join('  ')}\n`);
   }
   return 0;

@@ -92,13 +92,15 @@ export async function equip(site: Site, options: AgentOptions, onNotice: (text: 
     store.kernel.confine = createSandbox({ mode: settings.sandbox, home, env, readable: skillFolders(store) });
   }
   if (existsSync(join(home, 'set-aside'))) {
-const { asideFolder, recoverSetAside } = await import('../autonomy/set-aside.ts');
-await recoverSetAside(asideFolder(home, cwd), env);
-}
-const harness = openHarness(store);
+    const { asideFolder, recoverSetAside } = await import('../autonomy/set-aside.ts');
+    await recoverSetAside(asideFolder(home, cwd), env);
+  }
+  const harness = openHarness(store);
   const mcp = connectMcp(servers, { cwd, env });
   return {
-    harness, home, confine: store.kernel.confine,
+    harness,
+    home,
+    confine: store.kernel.confine,
     globals: own.globals,
     mcpServers: Object.keys(servers),
     calls: { ...mcp.calls, ...own.calls },

@@ -107,10 +107,10 @@ export class SessionRun implements Run {
     await this.#checkpoint('after');
     const outcome = this.#outcome(ending);
     const { env, workspace: open } = await agent.place();
-if (settings.report || (settings.autonomous && env.GITHUB_STEP_SUMMARY)) {
+    if (settings.report || (settings.autonomous && env.GITHUB_STEP_SUMMARY)) {
       const { writeReport } = await import('../autonomy/report.ts');
       const workspace = startingFiles === undefined ? undefined : await open();
-const patch = startingFiles && (await workspace?.diff(startingFiles, await workspace.snapshot()));
+      const patch = startingFiles && (await workspace?.diff(startingFiles, await workspace.snapshot()));
       const entries = agent.log.branch.slice(this.#firstEntry);
       await writeReport({ dir: settings.report, outcome, entries, patch: patch ?? '', env });
     }

@@ -29,4 +29,6 @@ export const historyOf = (branch: readonly Entry[]): object[] =>
 
 /** The entries of the task in hand. It lasts until a run succeeds, so a resume cannot turn a cheat into the baseline. */
 export const openTask = (branch: readonly Entry[]): readonly Entry[] =>
-  branch.slice(branch.findLastIndex((entry) => entry.type === 'outcome' && ['passed', 'done'].includes(entry.status)) + 1);
+  branch.slice(
+    branch.findLastIndex((entry) => entry.type === 'outcome' && ['passed', 'done'].includes(entry.status)) + 1,
+  );

@@ -9,7 +9,11 @@ import { startEndpoint } from './endpoint.js';
 
 export const BINARY = join(import.meta.dirname, '../../bin/ouro.js');
 
-export const parseLines = (text) => text.split('\n').filter(Boolean).map((line) => JSON.parse(line));
+export const parseLines = (text) =>
+  text
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
 
 /** A project folder with a home beside it, removed when the test ends. */
 export function makeProject(files = {}, { git = false } = {}) {
@@ -28,20 +32,36 @@ export function makeProject(files = {}, { git = false } = {}) {
       fs.mkdirSync(dirname(join(dir, path)), { recursive: true });
       fs.writeFileSync(join(dir, path), content);
     },
-    git: (...args) => execFileSync('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], { cwd: dir, env, encoding: 'utf8' }),
-    logFile: (id, ...names) => join(home, 'sessions', id, ...names.flatMap((name) => ['agents', name]), 'session.jsonl'),
+    git: (...args) =>
+      execFileSync('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], {
+        cwd: dir,
+        env,
+        encoding: 'utf8',
+      }),
+    logFile: (id, ...names) =>
+      join(home, 'sessions', id, ...names.flatMap((name) => ['agents', name]), 'session.jsonl'),
     log: (id, ...names) => parseLines(fs.readFileSync(project.logFile(id, ...names), 'utf8')),
   };
   for (const folder of [dir, env.HOME]) fs.mkdirSync(folder);
   for (const [path, content] of Object.entries(files)) project.write(path, content);
-  if (git) for (const args of [['init', '-q'], ['add', '-A'], ['commit', '-qm', 'Start', '--allow-empty']]) project.git(...args);
+  if (git)
+    for (const args of [
+      ['init', '-q'],
+      ['add', '-A'],
+      ['commit', '-qm', 'Start', '--allow-empty'],
+    ])
+      project.git(...args);
   return project;
 }
 
 /** Starts `ouro ARGS`. `stdin` is text to pipe, or null for a pipe that stays open. */
 export function spawnOuro(args, { project = makeProject(), env, stdin, binary = BINARY } = {}) {
   const stdio = [stdin === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'];
-  const child = spawn(process.execPath, [binary, ...args], { cwd: project.dir, env: { ...project.env, ...env }, stdio });
+  const child = spawn(process.execPath, [binary, ...args], {
+    cwd: project.dir,
+    env: { ...project.env, ...env },
+    stdio,
+  });
   onTestFinished(() => void child.kill('SIGKILL'));
   if (typeof stdin === 'string') child.stdin.on('error', () => {}).end(stdin);
   const output = { stdout: '', stderr: '' };
@@ -73,7 +93,17 @@ export const wordsIn = (request) => [request.system, ...request.messages.map(({ 
 /** Starts a print run against a scripted model whose id is "main". */
 export async function startOuro({ script, prompt = 'Do the task.', args = [], mode = 'json', ...options } = {}) {
   const endpoint = await scriptedModel(script);
-  const flags = ['--base-url', endpoint.url, '--model', 'main', '--mode', mode, '-p', ...args, ...(prompt ? [prompt] : [])];
+  const flags = [
+    '--base-url',
+    endpoint.url,
+    '--model',
+    'main',
+    '--mode',
+    mode,
+    '-p',
+    ...args,
+    ...(prompt ? [prompt] : []),
+  ];
   const { child, output, ended } = spawnOuro(flags, options);
   const { requests } = endpoint;
   const finished = ended.then((run) => {
