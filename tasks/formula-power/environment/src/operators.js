@@ -1,0 +1,6 @@
+export const OPERATORS = {
+  '+': { precedence: 1, apply: (a, b) => a + b },
+  '-': { precedence: 1, apply: (a, b) => a - b },
+  '*': { precedence: 2, apply: (a, b) => a * b },
+  '/': { precedence: 2, apply: (a, b) => a / b },
+};
