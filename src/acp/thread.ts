@@ -117,10 +117,8 @@ export class Thread {
     }
   }
 
-  /** Waits out a run that no prompt began, as when a subagent's message woke the agent. */
-  #quiet(): Promise<void> {
+  #runEnd(): Promise<void> {
     return new Promise((resolve) => {
-      if (!this.session.busy) return resolve();
       const unsubscribe = this.session.subscribe(({ type }) => {
         if (type !== 'result') return;
         unsubscribe();
@@ -132,13 +130,10 @@ export class Thread {
   async #answer({ text, images }: { text: string; images: Image[] }, signal: AbortSignal): Promise<StopReason> {
     const [, name, rest] = text.match(/^\s*\/(\S+)(.*)$/s) ?? [];
     const argument = rest?.trim() || undefined;
-    if (name === 'compact') {
-      await this.session.compact(argument, signal);
-      this.#updates.say('The conversation is now a summary. Variables are kept.');
-    } else if (name === 'refine') {
-      this.session.refine(argument);
-      await this.#quiet();
-    } else if (name === 'autonomous') {
+    this.#updates.answeringCommand = name === 'compact' || name === 'refine';
+    if (name === 'compact') await this.session.compact(argument, signal);
+    else if (name === 'refine') this.session.refine(argument);
+    else if (name === 'autonomous') {
       this.#nextRun = { autonomous: true, ...(argument && { gate: [argument] }) };
       this.#updates.say(`The next task runs unattended until ${argument ? 'that gate passes' : 'it is finished'}.`);
     } else {
@@ -166,9 +161,11 @@ export class Thread {
     const { signal } = this.#cancel;
     const turn = this.#queue.then(async () => {
       try {
-        await this.#quiet();
+        while (this.session.busy) await this.#runEnd();
         signal.throwIfAborted();
         const reason = await this.#answer(prompt, signal);
+        // What the prompt caused can go on in a run of its own, as a refinement does.
+        while (this.session.busy) await this.#runEnd();
         signal.throwIfAborted();
         this.#offerCommands();
         await this.#reportUsage();
@@ -176,6 +173,8 @@ export class Thread {
       } catch (error) {
         if (signal.aborted) return 'cancelled';
         throw error;
+      } finally {
+        this.#updates.answeringCommand = false;
       }
     });
     this.#queue = turn.catch(() => {});

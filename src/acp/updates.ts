@@ -37,6 +37,8 @@ function cellOf(json: string): Cell {
 
 /** Turns one session's events, or its log, into `session/update` notifications. */
 export class Updates {
+  /** Notices are then the answer, and so are messages. */
+  answeringCommand = false;
   /** By agent and call. A model's own ids can repeat, and ACP's must not. */
   readonly #open = new Map<string, OpenCall>();
   #messageId = randomUUID();
@@ -55,7 +57,8 @@ export class Updates {
   }
 
   notice(title: string): void {
-    if (this.takesNotices) this.send({ sessionUpdate: 'notice', severity: 'info', title });
+    if (this.answeringCommand) this.say(title);
+    else if (this.takesNotices) this.send({ sessionUpdate: 'notice', severity: 'info', title });
     else process.stderr.write(`${plain(title)}\n`);
   }
 
@@ -153,7 +156,8 @@ export class Updates {
         this.#gate(command);
         this.#end(`gate ${command}`, !passed || !!original, [fenced(plain(original ? why + original.output : output))]);
       }
-    } else if (entry.type === 'refinement') {
+    } else if (entry.type === 'compaction' && agent === ROOT) this.notice('The conversation is now a summary.');
+    else if (entry.type === 'refinement') {
       this.say(entry.applied ? `Refined: ${entry.reason}` : `Nothing was refined: ${entry.reason}`);
     } else if (entry.type === 'outcome') {
       this.endCalls();
@@ -191,6 +195,7 @@ export class Updates {
 
   replay(entries: readonly Entry[]): void {
     for (const entry of entries) {
+      if (entry.type === 'compaction') continue;
       if (entry.type !== 'user') this.#entry(ROOT, entry);
       else if (entry.from === 'user') {
         this.endCalls();

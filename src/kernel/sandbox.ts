@@ -105,10 +105,10 @@ export function createSandbox({ mode, home, env, readable }: SandboxOptions): Co
     const gate = ancestry(path).find((folder) => isHidden(realpathSync(folder))) ?? path;
     return join(realpathSync(gate), relative(gate, path));
   };
-  /** A project can hold a link to a key where a skill folder should be, so only the user's own links are followed. */
+  /** A cell can put a link to a key in the place of a folder that is to be read, so only links to homes are followed. */
   const isHonest = (path: string): boolean => {
-    const base = homes.find((folder) => within(folder, path));
-    return within(home, path) || real(path) === (base ? join(realpathSync(base), relative(base, path)) : path);
+    const base = [home, ...homes].find((folder) => within(folder, path));
+    return real(path) === (base ? join(realpathSync(base), relative(base, path)) : path);
   };
 
   return (argv, { cwd, writable = [], readable: alsoReadable = [] }) => {

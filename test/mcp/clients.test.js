@@ -3,8 +3,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { connectMcp } from '../../src/mcp/clients.ts';
+import { isAlive } from '../support/kernel.js';
 import { PIXEL, serveHttp, stdioServer } from '../support/mcp-server.js';
-import { isAlive } from '../support/processes.js';
 
 function shop({ env, server } = {}) {
   const cwd = realpathSync(mkdtempSync(join(tmpdir(), 'ouro-mcp-')));

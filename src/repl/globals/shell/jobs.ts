@@ -7,7 +7,10 @@ import { openPipe, type Pipe } from './pipes.ts';
 const SWEEP_MS = 3000;
 const GRACE_MS = 500;
 
-/** Outlives the kernel by a moment, to end the sessions that it was told of. `timeout` and `set -m` leave the group. */
+/**
+ * Outlives the kernel by a moment, to end the sessions that it was told of. The host's tether goes by an inherited
+ * variable, which `env -i` drops and a server that renames its process overwrites.
+ */
 const REAPER = `
 while read -r verb ids; do [ "$verb" = add ] && all="$all $ids" || all=$ids; done
 for id in $all; do kill -9 "-$id"; done
@@ -47,7 +50,7 @@ export function reaperInput(): number {
   if (reaper) return reaper.writer;
   const pipe = openPipe();
   reaper = pipe;
-  spawn('/bin/sh', ['-c', REAPER], { cwd: '/', detached: true, stdio: [pipe.reader, 'ignore', 'ignore'] })
+  spawn('/bin/sh', ['-c', REAPER], { cwd: '/', env: {}, detached: true, stdio: [pipe.reader, 'ignore', 'ignore'] })
     .once('exit', () => {
       closeSync(pipe.reader);
       closeSync(pipe.writer);

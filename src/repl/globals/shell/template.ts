@@ -1,5 +1,8 @@
 const quote = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
 
+const HERE_DOCUMENT = /(?<!<)<<-?\s*["'\\]?([A-Za-z_]\w*)["']?(.*)\n/;
+const WHOLE_HERE_DOCUMENT = new RegExp(`${HERE_DOCUMENT.source}(?:[^]*?\\n)??\\t*\\1(?=\\n)`, 'g');
+
 /** Backslashes reach the shell as typed, but for those that JavaScript itself asks for. */
 const literal = (raw: string): string => raw.replace(/\\([\\`]|\$(?=\{))/g, '$1');
 
@@ -19,11 +22,6 @@ function openQuote(script: string): string | undefined {
   return open.at(-1);
 }
 
-function inHereDocument(script: string): boolean {
-  const starts = [...script.matchAll(/(?<!<)<<-?\s*["'\\]?([A-Za-z_]\w*).*\n/g)];
-  return starts.some(({ 1: word, index }) => !new RegExp(`\\n\\t*${word}\\n`).test(script.slice(index)));
-}
-
 function wordOf(value: unknown): string {
   const text = value === undefined || value === null ? '[object]' : String(value);
   if (text.startsWith('[object') && typeof value !== 'string') {
@@ -36,10 +34,11 @@ function wordOf(value: unknown): string {
 export function scriptFrom({ raw }: TemplateStringsArray, values: unknown[]): string {
   let script = literal(raw[0] ?? '');
   const assignments = values.map((value, index) => {
-    if (inHereDocument(script)) {
+    const code = script.replace(WHOLE_HERE_DOCUMENT, '$2');
+    if (HERE_DOCUMENT.test(code)) {
       throw new Error('sh`…` cannot quote a value in a here-document. Use sh(command, {input}) or write(path, text).');
     }
-    const [name, open] = [`_ouro${index}`, openQuote(script)];
+    const [name, open] = [`_ouro${index}`, openQuote(code)];
     const words = `\${${name}[@]}`;
     const joined = `\${${name}[*]}`;
     script += open === '"' ? joined : open === "'" ? `'"${joined}"'` : `"${words}"`;
