@@ -7,6 +7,7 @@ type Command = (args: string[]) => Promise<number>;
 /** Each is loaded only when it is asked for. */
 const COMMANDS: Record<string, () => Promise<Command>> = {
   demo: async () => (await import('./demo.ts')).main,
+  doctor: async () => (await import('./doctor.ts')).main,
   sessions: async () => (await import('./sessions.ts')).main,
   harness: async () => (await import('./harness.ts')).main,
   view: async () => (await import('../viewer/main.ts')).view,

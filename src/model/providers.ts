@@ -134,5 +134,6 @@ export function routeOf(name: string, { env, baseUrl, dialect }: Connection): Ro
   if (gateway && env[gateway] && !env[gateway].startsWith(new URL(provider.url).origin)) {
     throw new UsageError(`${gateway} is set, and ouro does not read it. Unset it, or use --base-url and OURO_API_KEY.`);
   }
-  return { id, url: provider.url, dialect: dialect ?? provider.dialect, key, provider };
+  const offersIt = !provider.key || (provider.name === 'openai' && dialect === 'chat');
+  return { id, url: provider.url, dialect: dialect && offersIt ? dialect : provider.dialect, key, provider };
 }

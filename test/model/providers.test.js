@@ -166,3 +166,8 @@ test("OpenAI's own Responses API gets an image inside the call's result", async 
   const { input } = await bodyFor('openai/gpt-5.6-sol', {}, [user('Go.'), assistant('', call('a')), shown]);
   expect(input.at(-1).output).toMatchObject([{ text: 'shown' }, { image_url: 'data:image/png;base64,AA==' }]);
 });
+
+test('--dialect reaches only a provider that offers it', () => {
+  const dialectOf = (name) => routeOf(name, connection({ env: KEYS, dialect: 'chat' })).dialect;
+  expect(['openai/any', 'anthropic/any'].map(dialectOf)).toEqual(['chat', 'messages']);
+});
