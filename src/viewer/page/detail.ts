@@ -1,6 +1,6 @@
 import { count, formatCost, formatDuration } from '../../common/format.ts';
 import type { Spend, ToolCall } from '../../model/types.ts';
-import type { Entry, EntryOf, GateResult } from '../../session/entries.ts';
+import type { EntryOf, GateResult } from '../../session/entries.ts';
 import { argumentsOf } from '../arguments.ts';
 import { promptTokens, totalOf } from '../totals.ts';
 import { code, fileEdit, images, output, panel, patch, prose } from './blocks.ts';
@@ -36,10 +36,14 @@ function cell(call: ToolCall): Child[] {
   return [panel(['Cell'], [code(source)]), ...given.map((text, at) => panel([`texts[${at}]`], [output(asText(text))]))];
 }
 
-function result(entry: EntryOf<'tool'>): Child[] {
+function result(entry: EntryOf<'tool'>, { agent }: Step): Child[] {
+  const project = `${agent.trace.header.cwd}/`;
+  const edits = (entry.edits ?? []).map((edit) =>
+    fileEdit(edit.path.startsWith(project) ? { ...edit, path: edit.path.slice(project.length) } : edit),
+  );
   const title = [entry.failed ? 'Error' : 'Output', span('aside', formatDuration(entry.ms))];
   const body = [output(entry.text), ...images(entry.images)];
-  return [panel(title, body, entry.failed ? 'bad' : ''), ...(entry.edits ?? []).map(fileEdit)];
+  return [panel(title, body, entry.failed ? 'bad' : ''), ...edits];
 }
 
 function gate({ command, passed, timedOut, exitCode, ms, output: text }: GateResult): HTMLElement {
@@ -55,13 +59,14 @@ function linkTo(target: Step | undefined, text: string, links: Links): Child {
   return target ? button(text, () => links.select(target)) : text;
 }
 
-function assignments(entries: Entry[], step: Step, links: Links): Child {
-  const items = entries
-    .filter((entry) => entry.type === 'assigned')
-    .map(({ name, task }) => html('li', {}, [linkTo(links.stepOf(name, step), name, links), ' ', task.slice(0, 300)]));
-  return (
-    items.length > 0 && panel([`Started ${count(items.length, 'agent')}`], [html('ul', { class: 'links' }, items)])
+type Words = [agent: string, text: string];
+
+/** Words to or from other agents, each with a link to that agent. */
+function exchanges(title: string, words: Words[], step: Step, links: Links): Child {
+  const items = words.map(([name, text]) =>
+    html('li', {}, [linkTo(links.stepOf(name, step), name, links), ' ', text.slice(0, 300)]),
   );
+  return items.length > 0 && panel([title], [html('ul', { class: 'links' }, items)]);
 }
 
 function reply(entry: EntryOf<'assistant'>, step: Step, links: Links): Child[] {
@@ -69,17 +74,23 @@ function reply(entry: EntryOf<'assistant'>, step: Step, links: Links): Child[] {
   const results = step.parts.filter((part) => part.type === 'tool');
   const cells = entry.calls.flatMap((call) => {
     const at = results.findIndex((part) => part.callId === call.id);
-    const answer = at < 0 ? [panel(['No result was logged'], [], 'warn')] : results.splice(at, 1).flatMap(result);
+    const answer =
+      at < 0
+        ? [panel(['No result was logged'], [], 'warn')]
+        : results.splice(at, 1).flatMap((part) => result(part, step));
     return [...cell(call), ...answer];
   });
+  const started = step.parts.filter((part) => part.type === 'assigned').map(({ name, task }): Words => [name, task]);
+  const mail = step.parts.filter((part) => part.type === 'mail').map(({ from, text }): Words => [from, text]);
   const side = totalOf(step.parts);
   return [
     facts({ model: entry.model, took: formatDuration(entry.ms), ...spendFacts(entry) }),
     entry.reasoning && panel(['Reasoning'], [prose(entry.reasoning)], 'reasoning'),
     prose(entry.text),
     ...cells,
-    ...results.flatMap(result),
-    assignments(step.parts, step, links),
+    ...results.flatMap((part) => result(part, step)),
+    exchanges('Started', started, step, links),
+    exchanges('Results that came in', mail, step, links),
     side.calls > 0 && panel([count(side.calls, 'side call')], [facts(spendFacts(side))]),
   ];
 }
@@ -94,7 +105,7 @@ function bodyOf(step: Step, links: Links): Child[] {
     case 'assistant':
       return reply(entry, step, links);
     case 'tool':
-      return result(entry);
+      return result(entry, step);
     case 'compaction': {
       const kept = step.agent.steps.find((other) => other.entry.id === entry.keptFrom);
       const reach = kept
@@ -105,7 +116,7 @@ function bodyOf(step: Step, links: Links): Child[] {
     case 'spend':
       return [facts({ role: entry.role, model: entry.model, ...spendFacts(entry) })];
     case 'assigned':
-      return [assignments([entry], step, links)];
+      return [exchanges('Task', [[entry.name, entry.task]], step, links)];
     case 'mail': {
       const sender = linkTo(links.stepOf(entry.from, step), entry.from, links);
       return [html('p', {}, ['From ', sender, entry.result && `, whose task is ${entry.result}`]), prose(entry.text)];
@@ -118,16 +129,23 @@ function bodyOf(step: Step, links: Links): Child[] {
       return [
         facts({ verdict: entry.verdict, attempt: String(entry.attempt) }),
         entry.unchanged && html('p', {}, 'No file had changed, so this repeats the last result.'),
+        prose(entry.problem ?? ''),
         protectedFiles(entry.protectedChanged),
         ...entry.gates.map(gate),
         entry.withOriginals && html('h4', {}, 'Again, with the protected files as they were'),
         ...(entry.withOriginals ?? []).map(gate),
       ];
-    case 'verdict':
+    case 'verdict': {
+      const judge = step.agent.trace.agents.findLast(
+        ({ name, header }) =>
+          name.includes(entry.verifier) && header.assignment?.role === 'verify' && header.time <= entry.time,
+      );
       return [
-        html('p', {}, [linkTo(links.stepOf(entry.verifier, step), entry.verifier, links), ` says ${entry.verdict}.`]),
+        facts({ verdict: entry.verdict }),
+        html('p', {}, ['From ', linkTo(judge && links.stepOf(judge.name, step), entry.verifier, links)]),
         entry.findings.length > 0 && panel(['Findings'], [bullets(entry.findings)]),
       ];
+    }
     case 'refinement':
       return [
         facts({ applied: entry.applied ? 'yes' : 'no', change: entry.change }),

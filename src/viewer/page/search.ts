@@ -12,7 +12,7 @@ export function searchIn(steps: Step[]): (query: string) => Map<Step, string> {
     const hits = new Map<Step, string>();
     for (const [index, text] of texts.entries()) {
       const at = text.search(pattern);
-      if (at >= 0) hits.set(steps[index] as Step, text.slice(Math.max(0, at - 12), at + 120));
+      if (at >= 0) hits.set(steps[index] as Step, (at > 12 ? '…' : '') + text.slice(Math.max(0, at - 12), at + 120));
     }
     return hits;
   };

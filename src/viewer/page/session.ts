@@ -18,6 +18,14 @@ const KEYS = {
   '/': 'search',
 };
 
+const addressOf = (step: Step): string => `${step.agent.path}/${step.entry.id}`;
+
+function putInAddress(step: Step): void {
+  const place = new URLSearchParams(location.hash.slice(1));
+  place.set('step', addressOf(step));
+  history.replaceState(null, '', `#${place}`);
+}
+
 function overview(trace: Trace): Child[] {
   const { calls, usage, cost, estimated } = totalOf(allEntries(trace));
   const outcomes = trace.entries.filter((entry) => entry.type === 'outcome');
@@ -50,6 +58,7 @@ export function showSession(trace: Trace, title: Child[], signal: AbortSignal): 
 
   let selected = latest;
   let branch = branchThrough(latest);
+  let pendingAddress: ReturnType<typeof setTimeout> | undefined;
   let hits: Map<Step, string> | undefined;
   const rows = (): Step[] => (hits ? [...hits.keys()] : branch);
   const search = searchIn(steps);
@@ -110,9 +119,9 @@ export function showSession(trace: Trace, title: Child[], signal: AbortSignal): 
     detail.replaceChildren(detailOf(step, links));
     detail.scrollTop = 0;
     markMatches(detail, query.value);
-    const place = new URLSearchParams(location.hash.slice(1));
-    place.set('step', `${step.agent.path}/${step.entry.id}`);
-    history.replaceState(null, '', `#${place}`);
+    // Browsers limit how often the address may change, and a key that is held down would pass the limit.
+    clearTimeout(pendingAddress);
+    pendingAddress = setTimeout(() => signal.aborted || putInAddress(step), 150);
   }
 
   function find(text: string): void {
@@ -129,6 +138,8 @@ export function showSession(trace: Trace, title: Child[], signal: AbortSignal): 
     ArrowUp: move(-1),
     j: move(1),
     k: move(-1),
+    PageDown: () => detail.scrollBy(0, 0.8 * detail.clientHeight),
+    PageUp: () => detail.scrollBy(0, -0.8 * detail.clientHeight),
     Home: () => select(rows()[0]),
     End: () => select(rows().at(-1)),
     ArrowRight() {
@@ -177,7 +188,7 @@ export function showSession(trace: Trace, title: Child[], signal: AbortSignal): 
     html('footer', {}, [...hints, html('span', { class: 'aside' }, legend)]),
   );
   const linked = new URLSearchParams(location.hash.slice(1)).get('step');
-  const start = steps.find((step) => `${step.agent.path}/${step.entry.id}` === linked);
+  const start = steps.find((step) => addressOf(step) === linked);
   select(start ?? branch.find((step) => step.entry.type === 'user') ?? latest);
   list.element.focus();
 }

@@ -23,7 +23,10 @@ export interface Step {
 }
 
 const BOOKKEEPING = new Set(['checkpoint', 'claimed']);
-const WORK_OF_CELLS = new Set(['tool', 'spend', 'assigned']);
+
+/** A subagent's failure keeps a row of its own, where it is seen. */
+const isWorkOfCells = (entry: Entry): boolean =>
+  ['tool', 'spend', 'assigned'].includes(entry.type) || (entry.type === 'mail' && entry.result === 'done');
 
 function stepsOf(agent: Agent): Step[] {
   const steps: Step[] = [];
@@ -33,7 +36,7 @@ function stepsOf(agent: Agent): Step[] {
     const place = { awaited: 0, ...places.get(entry.parentId) };
     places.set(entry.id, place);
     if (BOOKKEEPING.has(entry.type)) continue;
-    if (place.reply && place.awaited > 0 && WORK_OF_CELLS.has(entry.type)) {
+    if (place.reply && place.awaited > 0 && isWorkOfCells(entry)) {
       place.reply.parts.push(entry);
       if (entry.type === 'tool') place.awaited--;
       continue;
