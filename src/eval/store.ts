@@ -53,17 +53,19 @@ export function readRun(dir: string): Run {
   const text = ifPresent(() => readText(join(dir, RUN_FILES.results))) ?? '';
   const results = new Map<string, Result>();
   const warnings: string[] = [];
-  text.split('\n').forEach((line, index) => {
-    if (!line.trim()) return;
-    const skip = (why: string): void => void warnings.push(`Line ${index + 1} of ${RUN_FILES.results} ${why}.`);
+  for (const [index, line] of text.split('\n').entries()) {
+    if (!line.trim()) continue;
+    const warn = (what: string): unknown => warnings.push(`Line ${index + 1} of ${RUN_FILES.results} ${what}.`);
     const result = parseResult(line);
-    if (!result) return skip('is damaged and was skipped');
-    const folder = folderOf(result);
-    if (!planned.has(folder)) return skip('is no rollout of this plan and was skipped');
-    if (result.digest !== digests.get(result.task)) return skip('is for another version of its task and was skipped');
-    if (results.has(folder)) skip('repeats a rollout, and replaces the earlier line');
-    results.set(folder, { ...result, folder });
-  });
+    const folder = result ? folderOf(result) : '';
+    if (!result) warn('is damaged and was skipped');
+    else if (!planned.has(folder)) warn('is no rollout of this plan and was skipped');
+    else if (result.digest !== digests.get(result.task)) warn('is for another version of its task and was skipped');
+    else {
+      if (results.has(folder)) warn('repeats a rollout, and replaces the earlier line');
+      results.set(folder, { ...result, folder });
+    }
+  }
   const manifest = ifPresent(() => readText(join(dir, RUN_FILES.manifest)));
   if (manifest && !manifest.includes(sha256(text))) warnings.push(`${RUN_FILES.results} changed after the run ended.`);
   const graded = [...results.values()].filter(({ reward }) => reward !== null);
@@ -85,7 +87,7 @@ export const appendResult = (dir: string, result: Result): void =>
 export function finishRun({ dir, plan, results }: Run): void {
   const manifest: Manifest = {
     ...plan,
-    finished: results.reduce((last, { finished }) => (finished > last ? finished : last), plan.started),
+    finished: results.at(-1)?.finished ?? plan.started,
     rollouts: results.length,
     results: sha256(readFileSync(join(dir, RUN_FILES.results))),
   };

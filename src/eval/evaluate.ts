@@ -1,0 +1,44 @@
+import { availableParallelism } from 'node:os';
+import { count } from '../common/text.ts';
+import { type Experiment, recordingOf } from './experiment.ts';
+import { describeMachine } from './machine.ts';
+import { makePlan } from './plan.ts';
+import { type Console, localPool, runPlan } from './runner.ts';
+import { chooseRuntime, realPaths } from './runtime.ts';
+import { loadSuite } from './suite.ts';
+import { SOLUTION, type Task } from './task.ts';
+import type { Arm, Run } from './types.ts';
+
+/** Rollouts mostly wait for a model, but their tests need a processor, and providers limit the rate. */
+export const defaultConcurrency = (): number => Math.min(8, availableParallelism());
+
+export interface Context extends Console {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  scratch: string;
+  /** The address of Redis, if workers run the rollouts. */
+  queue?: string;
+}
+
+/** Checks every task, and then runs the rollouts that `out` lacks. */
+export async function evaluate(experiment: Experiment, arms: Arm[], out: string, context: Context): Promise<Run> {
+  const { sources, trials = 1, concurrency = defaultConcurrency() } = experiment;
+  const { env, scratch, queue, say } = context;
+  const runtime = queue ? experiment.runtime : chooseRuntime(experiment.runtime, env);
+  const objection = ({ needsMounts, hasSolution }: Task): string | undefined => {
+    if (!hasSolution && arms.some(({ player }) => player === 'solution')) return `it has no ${SOLUTION}`;
+    if (!needsMounts || runtime !== 'local') return undefined;
+    return `${needsMounts}, which exists only under bubblewrap. Use that runtime, or the Harbor adapter (docs/frameworks.md)`;
+  };
+  const { tasks, hidden } = loadSuite(sources, { scratch, out, env }, objection);
+  const plan = makePlan(tasks, arms, trials);
+  const where = queue ? 'on workers' : runtime === 'local' ? 'with no sandbox' : 'in bubblewrap';
+  say(`${count(tasks.length, 'task')} × ${count(arms.length, 'arm')} × ${count(trials, 'trial')}, ${where}.`);
+  if (queue) {
+    const { redisQueue } = await import('./queue.ts');
+    return runPlan(out, plan, hidden, redisQueue({ url: queue, scratch, runtime, say }), context);
+  }
+  const machine = describeMachine(scratch, runtime ?? 'local', env);
+  machine.shown.push(...realPaths(arms.flatMap(recordingOf)));
+  return runPlan(out, plan, hidden, localPool(machine, concurrency), context);
+}

@@ -1,0 +1,40 @@
+import { onStopSignal } from '../cli/signals.ts';
+import { UsageError } from '../common/errors.ts';
+import { plain } from '../common/text.ts';
+import { parseFlags } from '../settings/flags.ts';
+import { check, prove, report, run, worker } from './commands.ts';
+import { EVAL_SETTINGS } from './experiment.ts';
+import { withScratch } from './machine.ts';
+import { FLAGS_OF, HELP, type Options } from './options.ts';
+
+const COMMANDS = { run, prove, check, report, worker };
+
+function queueOf({ queue }: Options, password: string | undefined): string | undefined {
+  if (!queue) return undefined;
+  if (!/^rediss?:\/\/./.test(queue) || !URL.canParse(queue))
+    throw new UsageError('--queue must be a URL such as redis://localhost:6379.');
+  const url = new URL(queue);
+  url.password ||= encodeURIComponent(password ?? '');
+  return url.href;
+}
+
+export async function main(args: string[]): Promise<number> {
+  const named = (['prove', 'check', 'report', 'worker'] as const).find((name) => name === args[0]);
+  const command = named ?? 'run';
+  const accepted = command === 'run' || command === 'prove' ? EVAL_SETTINGS : {};
+  const { settings, flags, positionals } = parseFlags<Options>(args.slice(named ? 1 : 0), FLAGS_OF[command], accepted);
+  const print = (text: string): void => void process.stdout.write(`${text}\n`);
+  const say = (line: string): void => void process.stderr.write(`${plain(line)}\n`);
+  if (flags.help) {
+    print(HELP);
+    return 0;
+  }
+
+  const { env } = process;
+  const queue = queueOf(flags, env.OURO_QUEUE_PASSWORD);
+  const stop = new AbortController();
+  const interrupted = onStopSignal(() => stop.abort());
+  const call = { targets: positionals, options: flags, settings, cwd: process.cwd(), env, queue, say, print };
+  const code = await withScratch((scratch) => COMMANDS[command]({ ...call, scratch, signal: stop.signal }));
+  return interrupted() ?? code;
+}

@@ -1,0 +1,56 @@
+import { describeFlags, type Flags } from '../settings/flags.ts';
+import { integer, oneOf, text } from '../settings/values.ts';
+import { EVAL_SETTINGS } from './experiment.ts';
+import { RUNTIMES, type Runtime } from './types.ts';
+
+export interface Options {
+  out?: string;
+  trials?: number;
+  concurrency?: number;
+  runtime?: Runtime;
+  harness?: string;
+  queue?: string;
+  json?: boolean;
+  change?: string;
+  before?: string;
+  after?: string;
+  rollback?: boolean;
+}
+
+const FLAGS = {
+  out: { value: 'DIR', parse: text, help: 'Where the results go. The same command again runs only what is missing' },
+  trials: { value: 'N', parse: integer(1), help: 'Rollouts of each task (1)' },
+  concurrency: { value: 'N', parse: integer(1), help: 'Rollouts at once on this machine (the processors, up to 8)' },
+  runtime: { value: 'NAME', parse: oneOf(RUNTIMES), help: 'bubblewrap or local (bubblewrap where it works)' },
+  harness: { value: 'DIR', parse: text, help: 'Start each rollout with these entries, such as .ouro (none)' },
+  queue: { value: 'URL', parse: text, help: 'Run on the workers of this redis:// server' },
+  json: { help: 'Print the report as JSON' },
+  change: { value: 'ID', parse: text, help: 'prove: a change from "ouro harness log"' },
+  before: { value: 'DIR', parse: text, help: 'prove: the harness state without the change' },
+  after: { value: 'DIR', parse: text, help: 'prove: the harness state with it' },
+  rollback: { help: 'prove: undo --change if it hurts the pass rate' },
+} satisfies Flags;
+
+const only = (...names: (keyof typeof FLAGS)[]): Flags => Object.fromEntries(names.map((name) => [name, FLAGS[name]]));
+
+export const FLAGS_OF = {
+  run: only('out', 'trials', 'concurrency', 'runtime', 'harness', 'queue', 'json'),
+  prove: only('out', 'trials', 'concurrency', 'runtime', 'queue', 'json', 'change', 'before', 'after', 'rollback'),
+  check: only('out', 'trials', 'concurrency', 'runtime'),
+  report: only('json'),
+  worker: only('concurrency', 'runtime', 'queue'),
+};
+
+export const HELP = `Usage: ouro eval TASKS --out DIR       Run tasks: a task's folder, a folder of them, builtin, or FILE.toml
+       ouro eval report DIR [DIR...]   Work out the report again, and compare runs of the same tasks
+       ouro eval prove TASKS --out DIR --change ID | --before DIR --after DIR
+                                       Run the tasks with and without a harness change
+       ouro eval check TASKS           With no model: each solution must pass, and each start must fail
+       ouro eval worker --queue URL    Run rollouts for evals that were started with --queue
+
+${describeFlags(FLAGS)}
+
+Settings of the agent:
+${describeFlags(EVAL_SETTINGS)}
+
+Exit: 0 every rollout has a reward, 1 a change hurts or a check fails, 2 bad input, 3 some rollout has no reward.`;
