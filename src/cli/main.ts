@@ -10,6 +10,7 @@ const COMMANDS: Record<string, () => Promise<Command>> = {
   doctor: async () => (await import('./doctor.ts')).main,
   sessions: async () => (await import('./sessions.ts')).main,
   harness: async () => (await import('./harness.ts')).main,
+  eval: async () => (await import('../eval/main.ts')).main,
   view: async () => (await import('../viewer/main.ts')).view,
   export: async () => (await import('../viewer/main.ts')).exportCommand,
 };
