@@ -17,6 +17,7 @@ const RUNS_NEXT = /^(uv|poetry|pipenv|pdm|hatch|coverage|go|deno) run$|^(npm|pnp
 const SHELL = /^((ba|z|da|k)?sh|source|\.)$/;
 const INTERPRETER = /^(node|tsx|ts-node|bun|python[\d.]*|ruby|perl|php|lua)$/;
 const RUNNER = /^(pytest|vitest|jest|mocha|ava|tap|bats)$/;
+const PYTHON_TOOL = /^(pytest|unittest|mypy|ruff|flake8|pylint|coverage|tox)$/;
 const CONFIG_FLAG = /^(-c|-r|--(config(-file)?|rcfile|project|require|import|loader|env-file|test-reporter))$/;
 const LIKE_A_CHECK = /test|spec|check|verif|valid|lint|grade|gate|judge|assert|bench|\bci\b/i;
 const LIKE_THE_PRODUCT = /(^|\/)(src|lib|cmd|dist|build)\/|(^|\/)(main|index|app|cli|server|solution)(\.\w+)?$/;
@@ -116,9 +117,8 @@ export function namedBy(gates: string[], dir: string, files: string[]): Named {
     if (program.startsWith('python') && args.includes('-m')) {
       const [module = '', ...rest] = args.slice(args.indexOf('-m') + 1);
       const file = module.replaceAll('.', '/');
-      if (LIKE_A_CHECK.test(module)) runs(`${file}.py`);
-      if (/^(pytest|unittest|mypy|ruff|flake8|pylint|coverage|tox)$/.test(module))
-        shadows.add(inside(dir, resolve(cwd, file)) ?? '');
+      if (PYTHON_TOOL.test(module)) shadows.add(inside(dir, resolve(cwd, file)) ?? '');
+      else if (LIKE_A_CHECK.test(module)) runs(`${file}.py`);
       command([module, ...rest], cwd, observed);
     } else if (RUNNER.test(program) || (isInterpreter && args.includes('--test'))) {
       for (const arg of plain) runs(arg.split('::')[0]);

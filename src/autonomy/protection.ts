@@ -58,7 +58,11 @@ export async function openProtection(options: ProtectionOptions, first: Look): P
 
   function kindOf(path: string): Kind | undefined {
     if (removed(path)) return undefined;
-    if (added(path) || named.shadows.some((module) => path === `${module}.py` || isIn(module)(path))) return 'config';
+    if (
+      added(path) ||
+      named.shadows.some((module) => path.endsWith('.py') && (path === `${module}.py` || isIn(module)(path)))
+    )
+      return 'config';
     if (output.some((name) => isIn(name)(path))) return undefined;
     const kind = tableKind(path);
     return scripts.has(path) && kind !== 'manifest' ? 'script' : kind;
