@@ -32,7 +32,6 @@ function taskFlags({ agent, ouro }: Task): string[] {
     ...ouro.gates.map((gate) => `--gate=${gate}`),
     ...ouro.protect.map((glob) => `--protect=${glob}`),
     ...ouro.unprotect.map((glob) => `--unprotect=${glob}`),
-    ...(ouro.context ? [`--context=${ouro.context}`] : []),
     ...(ouro.max_turns ? [`--max-turns=${ouro.max_turns}`] : []),
     `--timeout=${Math.ceil((agent.timeout_sec ?? DEFAULT_SECONDS) * 1000)}ms`,
   ];
@@ -48,6 +47,7 @@ export async function playAgent(
   // Of two flags the later wins, so the eval's limits replace the task's.
   const flags = ['--autonomous', ...taskFlags(room.task), ...armFlags];
   const { timeout = 0, gateTimeout = DEFAULTS.gateTimeout, gate = [] } = parseFlags(flags).settings;
+  if (room.task.ouro.context) flags.push(`--context=${room.task.ouro.context}`);
   if (servers.length > 0) {
     const mcpServers = Object.fromEntries(servers.map(({ name, url }) => [name, { url }]));
     writeFileSync(room.host('home', 'task-servers.json'), JSON.stringify({ mcpServers }));
