@@ -123,6 +123,7 @@ export function callsFor(desk: Desk): HostCalls {
         .map((entry, index) => ({ entry, score: scores[index] ?? 0 }))
         .filter(({ score }) => score > 0);
       const best = hits.sort((a, b) => b.score - a.score).slice(0, SEARCH_RESULTS);
+      if (best[0]) use(best[0].entry);
       return best.map(({ entry: { kind, name, scope, description } }) => ({ kind, name, scope, description }));
     },
     module([name]) {

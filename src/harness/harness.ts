@@ -40,6 +40,10 @@ export function openHarness(options: HarnessOptions): Harness {
   store.journal.recover();
   store.quarantine.sweep();
 
+  function announce(): void {
+    for (const listener of listeners) listener();
+  }
+
   function use(ref: Ref): Entry {
     const entry = find(view, ref);
     countUse(places, entry);
@@ -91,8 +95,8 @@ export function openHarness(options: HarnessOptions): Harness {
     held: () => store.inSession().map((ref) => ({ ...ref, deleted: !store.catalog.stored('session', ref) })),
     text: (kind, name) => use({ kind, name }).body,
     log: () => [...store.journal.records()].map(describe),
-    rollback: async (id) => describe(await rollBack(store.journal, id)),
-    promote: (given = {}) => promote(store, given),
+    rollback: (id) => rollBack(store.journal, id).then(describe).finally(announce),
+    promote: (given = {}) => promote(store, given).finally(announce),
     stage(author) {
       const save = learning.begin();
       return openStaging(deskFor(author), drafts, async (edits, { reason, evidence }) =>
@@ -106,7 +110,7 @@ export function openHarness(options: HarnessOptions): Harness {
     },
     watch(onChange) {
       listeners.push(onChange);
-      stopWatching ??= watchStore(store, () => listeners.map((listener) => listener()), sayOnce);
+      stopWatching ??= watchStore(store, announce, sayOnce);
     },
     async close() {
       await stopWatching?.();

@@ -21,8 +21,7 @@ function diffOf({ scope, path, before, after }: FileChange): string {
 }
 
 export function describe({ version, session, files, ...facts }: JournalRecord): Change {
-  const isBookkeeping = ({ path }: FileChange): boolean => path.startsWith(MARKERS) || path.endsWith('/package.json');
-  const shown = files.filter((file) => !isBookkeeping(file));
+  const shown = files.filter(({ path }) => !path.startsWith(MARKERS));
   const lasting = shown.filter(({ scope }) => scope !== 'session');
   return {
     ...facts,

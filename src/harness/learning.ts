@@ -8,7 +8,7 @@ import type { HarnessOptions } from './types.ts';
 interface Hold {
   /** What this run was the first to put in the session scope. Anything else there is left from an earlier one. */
   learned: Map<string, Ref>;
-  end(passed: boolean): void;
+  end?: (passed: boolean) => void;
 }
 
 /** Decides where an agent's edits go: `--learn`, and the holding back of a gated run's. */
@@ -48,7 +48,13 @@ export class Learning {
   }
 
   hold(): void {
-    this.held ??= { learned: new Map(), end: this.store.quarantine.begin() };
+    if (this.held) return;
+    this.held = { learned: new Map() };
+    try {
+      this.held.end = this.store.quarantine.begin();
+    } catch (error) {
+      this.options.onNotice(`Files that this run writes in .ouro/ cannot be withheld if it fails: ${messageOf(error)}`);
+    }
   }
 
   async release(keep: boolean): Promise<void> {
@@ -56,7 +62,7 @@ export class Learning {
     if (!held) return;
     this.held = undefined;
     if (!keep) this.failedRuns++;
-    held.end(keep);
+    held.end?.(keep);
     const learned = [...held.learned.values()].filter((ref) => store.isInSession(ref));
     if (learned.length === 0) return;
     const stays = `Kept in this session only: ${learned.map(labelOf).join(', ')}.`;

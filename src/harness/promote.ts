@@ -9,7 +9,7 @@ const isCalled = ({ kind, name }: Ref, word: string): boolean => word === name |
 export async function promote(store: Store, { names = [], to = 'project', force }: PromoteOptions): Promise<string[]> {
   const inProject = store.visible().filter(({ scope }) => scope === 'project');
   const inSession = store.inSession().map((ref): Move => ({ ...ref, from: 'session' }));
-  const withheld = inProject.filter((found): found is Withheld => 'fingerprint' in found);
+  const withheld = inProject.filter((found): found is Withheld => 'fingerprints' in found);
   const stored = inProject
     .filter((found) => isEntry(found) && store.catalog.stored('project', found))
     .map(({ kind, name }): Move => ({ kind, name, from: 'project' }));
@@ -27,7 +27,7 @@ export async function promote(store: Store, { names = [], to = 'project', force 
 
   const moves = chosen.filter((ref) => 'from' in ref);
   const record = moves.length > 0 && (await store.move(moves, to, { author: 'user' }, force));
-  const accepted = chosen.filter((ref) => 'fingerprint' in ref);
+  const accepted = chosen.filter((ref) => 'fingerprints' in ref);
   for (const entry of accepted) store.quarantine.accept(entry);
   return [
     ...(record ? [`Change ${record.id}: ${record.summary}`] : []),

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { ifPresent, readText, writeAtomic } from '../common/files.ts';
 import { tryLock } from '../common/lock.ts';
 import { type Catalog, type Found, isEntry } from './catalog.ts';
-import { digestOf, type Entry, hashOf, partsOf } from './entry.ts';
+import { type Entry, hashOf, readSource, SKILL_FILES, stampOf } from './entry.ts';
 import type { Journal } from './journal.ts';
 import type { Places } from './places.ts';
 import type { Problem } from './types.ts';
@@ -13,20 +13,26 @@ interface Baseline {
   version: 1;
   /** The journal's last change when the run began. */
   change: number;
-  /** The fingerprints of the project's entries then. */
-  entries: string[];
+  /** The fingerprint of each file of the project's entries then. */
+  files: string[];
 }
 
 export interface Withheld extends Problem {
-  fingerprint: string;
+  fingerprints: string[];
 }
 
-function fingerprintOf(entry: Entry): string {
-  try {
-    return hashOf(`${entry.path} ${digestOf(partsOf(entry))}`);
-  } catch {
-    return hashOf(`${entry.path} ${entry.source}`);
-  }
+const fingerprintOf = (path: string, text: string | null): string => hashOf(`${path}\0${text}`);
+
+function fingerprintsOf({ kind, path, source }: Entry): string[] {
+  const beside = kind === 'skill' ? [SKILL_FILES.code, SKILL_FILES.test].map((file) => join(dirname(path), file)) : [];
+  const others = beside.filter(existsSync).map((file) => {
+    try {
+      return fingerprintOf(file, readSource(file) ?? null);
+    } catch {
+      return fingerprintOf(file, stampOf(file));
+    }
+  });
+  return [fingerprintOf(path, source), ...others];
 }
 
 /**
@@ -50,8 +56,8 @@ export class Quarantine {
   begin(): (passed: boolean) => void {
     const run = join(this.runs, randomUUID());
     const lock = tryLock(join(run, 'lock'));
-    const entries = this.projectEntries().map(fingerprintOf);
-    const baseline: Baseline = { version: 1, change: this.journal.lastId(), entries };
+    const files = this.projectEntries().flatMap(fingerprintsOf);
+    const baseline: Baseline = { version: 1, change: this.journal.lastId(), files };
     writeAtomic(join(run, 'baseline.json'), JSON.stringify(baseline));
     return (passed) => {
       try {
@@ -74,16 +80,17 @@ export class Quarantine {
     const withheld = new Set(existsSync(this.withheld) ? readdirSync(this.withheld) : []);
     if (withheld.size === 0) return all;
     return all.map((found): Found | Withheld => {
-      const fingerprint = isEntry(found) && found.scope === 'project' && fingerprintOf(found);
-      if (!fingerprint || !withheld.has(fingerprint)) return found;
+      if (!isEntry(found) || found.scope !== 'project') return found;
+      const fingerprints = fingerprintsOf(found).filter((fingerprint) => withheld.has(fingerprint));
+      if (fingerprints.length === 0) return found;
       const { kind, name, scope, path } = found;
       const reason = `it was written during a gated run that did not pass; if a person wants it, "ouro harness promote ${name}" accepts it`;
-      return { kind, name, scope, path, reason, fingerprint };
+      return { kind, name, scope, path, reason, fingerprints };
     });
   }
 
-  accept({ fingerprint }: Withheld): void {
-    rmSync(join(this.withheld, fingerprint), { force: true });
+  accept({ fingerprints }: Withheld): void {
+    for (const fingerprint of fingerprints) rmSync(join(this.withheld, fingerprint), { force: true });
   }
 
   private projectEntries(): Entry[] {
@@ -91,23 +98,21 @@ export class Quarantine {
   }
 
   private end(run: string, passed: boolean): void {
-    const saved = passed ? undefined : ifPresent(() => readText(join(run, 'baseline.json')));
+    const baseline = join(run, 'baseline.json');
+    const saved = passed ? undefined : ifPresent(() => readText(baseline));
     if (saved) {
-      const { change, entries }: Baseline = JSON.parse(saved);
-      const known = new Set(entries);
+      const { change, files }: Baseline = JSON.parse(saved);
       // What another run saved through its harness is in the journal, and has nothing to do with this one.
-      const journaled = new Set<string>();
-      for (const record of this.journal.records(change)) {
-        for (const file of record.files.filter((file) => this.journal.current(record, file) === file.after)) {
-          journaled.add(join(this.journal.rootOf(record, file), file.path));
-        }
-      }
-      for (const entry of this.projectEntries()) {
-        const fingerprint = fingerprintOf(entry);
-        if (!known.has(fingerprint) && !journaled.has(entry.path))
-          writeAtomic(join(this.withheld, fingerprint), entry.path);
+      const journaled = [...this.journal.records(change)].flatMap((record) =>
+        record.files.map((file) => fingerprintOf(join(this.journal.rootOf(record, file), file.path), file.after)),
+      );
+      const known = new Set([...files, ...journaled]);
+      for (const fingerprint of this.projectEntries().flatMap(fingerprintsOf)) {
+        if (!known.has(fingerprint)) writeAtomic(join(this.withheld, fingerprint), '');
       }
     }
+    // First, because a baseline without its lock looks like a killed run.
+    rmSync(baseline, { force: true });
     rmSync(run, { recursive: true, force: true });
   }
 }

@@ -19,9 +19,10 @@ import { fieldOf } from './front-matter.ts';
 import { type PlaceOptions, Places } from './places.ts';
 import type { HarnessOptions } from './types.ts';
 
-/** Lies beside a skill's code, which is then an ES module whatever the project's own package.json says. */
-export const MANIFEST = { file: 'package.json', text: '{ "type": "module" }\n' };
 const TEST_SECONDS = 60;
+// process.exit(0) would end the cell as a success, before the assertions that follow it.
+const TEST_SCOPE = `globalThis.assert = require('node:assert/strict');
+process.exit = () => assert.fail('A skill and its test must not call process.exit().');`;
 
 /** What to import for a skill, or undefined if it has only text. */
 export function moduleOf(skill: Entry, cwd: string): string | undefined {
@@ -34,7 +35,7 @@ export function moduleOf(skill: Entry, cwd: string): string | undefined {
 
 /** The files of a skill's folder that the harness does not manage: its scripts, references and assets. */
 export function companionsIn(folder: string | undefined): string[] {
-  const own = [...Object.values(SKILL_FILES), MANIFEST.file].map((file) => file.toLowerCase());
+  const own = Object.values(SKILL_FILES).map((file) => file.toLowerCase());
   const files = folder && existsSync(folder) ? readdirSync(folder) : [];
   return files.filter((file) => !own.includes(file.toLowerCase()) && !file.startsWith('.'));
 }
@@ -80,7 +81,6 @@ export class Drafts {
     const folder = this.newFolder();
     const path = join(folder, SKILL_FILES.document);
     writeFileSync(path, document);
-    writeFileSync(join(folder, MANIFEST.file), MANIFEST.text);
     if (code) writeFileSync(join(folder, SKILL_FILES.code), code);
     if (test) writeFileSync(join(folder, SKILL_FILES.test), test);
     linkCompanions(original, folder);
@@ -91,10 +91,9 @@ export class Drafts {
   async test(skill: Entry, test: string | undefined, calls: HostCalls, signal: AbortSignal): Promise<void> {
     const module = moduleOf(skill, this.places.cwd);
     if (!module && !test) return;
-    const name = JSON.stringify(skill.name);
-    const setUp = `globalThis.assert = require('node:assert/strict'); globalThis.skill = skills[${name}];`;
+    const setUp = `${TEST_SCOPE}\nglobalThis.skill = skills[${JSON.stringify(skill.name)}];`;
     const load = module ? `void await skill[Symbol.for('ouro.import')]()` : '';
-    const steps = { 'does not import': `${setUp} ${load}`, 'fails its test': test };
+    const steps = { 'does not import': `${setUp}\n${load}`, 'fails its test': test };
     const folder = this.newFolder();
     const kernel = createKernel({ ...this.kernel, cwd: this.places.cwd, folder, calls });
     try {

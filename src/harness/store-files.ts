@@ -1,7 +1,7 @@
-import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { codeOf, messageOf } from '../common/errors.ts';
+import { hashOf } from './entry.ts';
 
 const { O_RDONLY, O_DIRECTORY, O_NOFOLLOW } = fs.constants;
 
@@ -47,8 +47,10 @@ function refuseLink(path: string): fs.Stats | undefined {
 }
 
 function replace(path: string, text: string, mode: number | undefined): void {
-  const draft = join(dirname(path), `.${randomUUID()}.tmp`);
+  // Whoever finishes a killed process's change arrives at the same name, and so clears its draft away.
+  const draft = join(dirname(path), `.${hashOf(basename(path) + text)}.tmp`);
   try {
+    fs.rmSync(draft, { force: true });
     fs.writeFileSync(draft, text, { flag: 'wx', mode });
     fs.renameSync(draft, path);
   } catch (error) {

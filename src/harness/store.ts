@@ -1,5 +1,4 @@
-import { existsSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { Catalog, type Found, isEntry, loaded, MARKERS } from './catalog.ts';
 import { type Edit, verbOf } from './edits.ts';
 import {
@@ -12,13 +11,12 @@ import {
   type Parts,
   partsOf,
   type Ref,
-  readSource,
   SKILL_FILES,
 } from './entry.ts';
 import { type FileChange, Journal, type JournalRecord, type Proposal } from './journal.ts';
 import type { Places, WritableScope } from './places.ts';
 import { Quarantine } from './quarantine.ts';
-import { companionsIn, linkCompanions, MANIFEST } from './skills.ts';
+import { companionsIn, linkCompanions } from './skills.ts';
 import type { Kind } from './types.ts';
 
 export type Note = Pick<Proposal, 'author' | 'reason' | 'evidence'>;
@@ -141,18 +139,14 @@ export class Store {
 
   /** The file changes that make a scope's entry into `parts`. */
   private put(scope: WritableScope, ref: Ref, parts: Parts | undefined): FileChange[] {
-    const root = this.places.roots[scope];
-    if (!root) throw new Error(`There is no ${scope} scope here to write to.`);
+    if (!this.places.roots[scope]) throw new Error(`There is no ${scope} scope here to write to.`);
     const existing = this.catalog.stored(scope, ref);
     const old = storedParts(existing);
     const folder = ref.kind === 'skill' ? `${FOLDERS.skill}/${ref.name}` : FOLDERS[ref.kind];
     const newFile = ref.kind === 'skill' ? SKILL_FILES.document : `${ref.name}.md`;
     const change = (file: string, before?: string, after?: string): FileChange[] =>
       before === after ? [] : [{ scope, path: `${folder}/${file}`, before: before ?? null, after: after ?? null }];
-    const manifest = join(root, folder, MANIFEST.file);
-    const ownsManifest = ref.kind === 'skill' && (!existsSync(manifest) || readSource(manifest) === MANIFEST.text);
     const files = [
-      ...(ownsManifest ? change(MANIFEST.file, readSource(manifest), parts?.code && MANIFEST.text) : []),
       ...change(SKILL_FILES.code, old?.code, parts?.code),
       ...change(SKILL_FILES.test, old?.test, parts?.test),
       ...change(existing ? basename(existing.path) : newFile, old?.document, parts?.document),

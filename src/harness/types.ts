@@ -91,7 +91,7 @@ export interface Harness {
   /** Keeps edits in the session scope until `release`, which moves those made since to the project if `keep`. */
   hold(): void;
   release(keep: boolean): Promise<void>;
-  /** Calls back when an entry's file is changed by anything but this harness. */
+  /** Calls back when an entry's file is changed by anything but this harness's agents: a person, say, or a rollback. */
   watch(onChange: () => void): void;
   close(): Promise<void>;
 }
