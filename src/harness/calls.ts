@@ -4,12 +4,23 @@ import type { HostCall, HostCalls } from '../kernel/types.ts';
 import { type Found, isEntry, loaded } from './catalog.ts';
 import { checkSecrets } from './checks.ts';
 import { changesNothing, checkName, checkText, draftEdit, type Edit, type Verb } from './edits.ts';
-import { API_NAMES, type Entry, FOLDERS, KINDS, keyOf, labelOf, NOUNS, partsOf, type Ref } from './entry.ts';
+import {
+  API_NAMES,
+  descriptionOf,
+  type Entry,
+  FOLDERS,
+  KINDS,
+  keyOf,
+  labelOf,
+  NOUNS,
+  partsOf,
+  type Ref,
+} from './entry.ts';
 import { fieldOf } from './front-matter.ts';
 import type { Places } from './places.ts';
 import type { Ranker } from './rank.ts';
 import { Drafts, moduleOf } from './skills.ts';
-import type { HarnessOptions, Kind } from './types.ts';
+import type { EntrySummary, HarnessOptions, Kind } from './types.ts';
 import { countUse, readUses } from './uses.ts';
 
 /** The entries as one caller sees them. A name is matched in any letter case. */
@@ -63,7 +74,8 @@ export async function testSkill(desk: Desk, edit: Edit, signal: AbortSignal): Pr
 }
 
 function contentOf(entry: Entry, cwd: string): unknown {
-  const { kind, name, description, body } = entry;
+  const { kind, name, body } = entry;
+  const description = descriptionOf(entry);
   if (kind === 'subagent') return { name, description, prompt: body, model: fieldOf(entry, 'model') };
   if (kind !== 'skill') return body || description;
   const { code, test } = partsOf(entry);
@@ -73,6 +85,13 @@ function contentOf(entry: Entry, cwd: string): unknown {
   const all = { name, description, text: body, call, folder: dirname(entry.path), code, reference, test };
   return Object.fromEntries(Object.entries(all).filter(([, value]) => value));
 }
+
+export const summaryOf = (entry: Entry): Omit<EntrySummary, 'path' | 'uses'> => ({
+  kind: entry.kind,
+  name: entry.name,
+  scope: entry.scope,
+  description: descriptionOf(entry),
+});
 
 function kindsOf(word: unknown): readonly Kind[] {
   if (word === undefined) return KINDS;
@@ -113,7 +132,7 @@ export function callsFor(desk: Desk): HostCalls {
       return view(kindsOf(kind)).map((found) => {
         const row = { kind: found.kind, name: found.name, scope: found.scope };
         if (!isEntry(found)) return { ...row, path: found.path, notLoaded: found.reason };
-        return { ...row, description: oneLine(found.description, 160), uses: uses.get(keyOf(found)) ?? 0 };
+        return { ...row, description: descriptionOf(found, 160), uses: uses.get(keyOf(found)) ?? 0 };
       });
     },
     search([query]) {
@@ -124,7 +143,7 @@ export function callsFor(desk: Desk): HostCalls {
         .filter(({ score }) => score > 0);
       const best = hits.sort((a, b) => b.score - a.score).slice(0, SEARCH_RESULTS);
       if (best[0]) use(best[0].entry);
-      return best.map(({ entry: { kind, name, scope, description } }) => ({ kind, name, scope, description }));
+      return best.map(({ entry }) => summaryOf(entry));
     },
     module([name]) {
       const skill = find(view, { kind: 'skill', name: checkName(name) });

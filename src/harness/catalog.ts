@@ -3,6 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { codeOf, messageOf } from '../common/errors.ts';
 import { ifPresent, readText } from '../common/files.ts';
 import {
+  descriptionOf,
   type Entry,
   FOLDERS,
   isName,
@@ -72,6 +73,11 @@ export class Catalog {
     );
   }
 
+  /** How a file looked when it was last scanned. */
+  stampAt(path: string): string {
+    return this.parsed.get(path)?.stamp ?? '';
+  }
+
   replaced(): Ref[] {
     const root = this.places.roots.session;
     return (root ? namesIn(join(root, MARKERS)) : []).flatMap((file) => {
@@ -123,7 +129,7 @@ export class Catalog {
     try {
       if (!isName(where.name)) throw new Error('its name must be 1 to 100 letters, digits, "_" and "-"');
       const entry = parseEntry(where, readSource(where.path) ?? '');
-      if (!entry.description) throw new Error('it is empty');
+      if (!entry.body && !descriptionOf(entry)) throw new Error('it is empty');
       found = entry;
     } catch (error) {
       found = { ...where, reason: codeOf(error) === 'ENOENT' ? 'the file that it links to is gone' : messageOf(error) };

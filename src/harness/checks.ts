@@ -1,6 +1,6 @@
 import { count } from '../common/text.ts';
 import type { Edit } from './edits.ts';
-import { type Entry, keyOf, labelOf, type Parts, partsOf } from './entry.ts';
+import { descriptionOf, type Entry, keyOf, labelOf, type Parts, partsOf } from './entry.ts';
 import { termsOf } from './rank.ts';
 
 export const REFINEMENT_LIMITS = { entries: 4, characters: 6000 };
@@ -58,7 +58,7 @@ export function checkSize(edits: Edit[]): void {
 /** `entries` are all that there would be once the edits were applied. */
 export function checkRepeats(edits: Edit[], entries: Entry[]): void {
   const wordsOf = (entry: Entry): Set<string> =>
-    termsOf(entry.kind === 'skill' ? `${entry.body} ${partsOf(entry).code ?? entry.description}` : entry.body);
+    termsOf(entry.kind === 'skill' ? `${entry.body} ${partsOf(entry).code ?? descriptionOf(entry)}` : entry.body);
   const edited = new Set(edits.map(keyOf));
   const all = entries.map((entry) => ({ entry, words: wordsOf(entry) }));
   for (const { entry, words } of all.filter(({ entry }) => edited.has(keyOf(entry)))) {

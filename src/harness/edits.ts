@@ -6,13 +6,13 @@ import {
   type Entry,
   isName,
   labelOf,
+  MAX_DESCRIPTION,
   MAX_FILE_BYTES,
   type Parts,
-  parseEntry,
   partsOf,
   type Ref,
 } from './entry.ts';
-import { type Document, fieldOf, formatDocument } from './front-matter.ts';
+import { type Document, fieldOf, formatDocument, parseDocument } from './front-matter.ts';
 
 export type Verb = 'create' | 'update' | 'delete';
 
@@ -32,7 +32,6 @@ const FIELDS = {
   subagent: ['description', 'prompt', 'model'],
   skill: ['description', 'text', 'code', 'reference', 'test'],
 };
-const MAX_DESCRIPTION = 1024;
 
 export function checkName(name: unknown): string {
   if (typeof name === 'string' && isName(name)) return name;
@@ -109,7 +108,7 @@ export function draftEdit(verb: Verb, ref: Ref, input: unknown, existing: Entry 
   if (Object.values(after).some((text) => text && Buffer.byteLength(text) > MAX_FILE_BYTES)) {
     throw new Error(`An entry's file holds at most ${count(MAX_FILE_BYTES, 'byte')}.`);
   }
-  const description = fieldOf(parseEntry({ ...ref, scope: 'session', path: '' }, after.document), 'description');
+  const description = fieldOf(parseDocument(after.document), 'description');
   if (description && description.length > MAX_DESCRIPTION && description !== fieldOf(old, 'description')) {
     throw new Error(`A description has at most ${count(MAX_DESCRIPTION, 'character')}. Put the rest in the body.`);
   }

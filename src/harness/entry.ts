@@ -1,7 +1,8 @@
+import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { lstatSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, extname, join } from 'node:path';
-import { codeOf } from '../common/errors.ts';
+import { messageOf } from '../common/errors.ts';
 import { count, oneLine } from '../common/text.ts';
 import { type Document, fieldOf, parseDocument } from './front-matter.ts';
 import type { Kind, Scope } from './types.ts';
@@ -12,6 +13,7 @@ export const NOUNS = { prompt: 'prompt note', memory: 'memory', subagent: 'subag
 export const API_NAMES = { prompt: 'PromptNote', memory: 'Memory', subagent: 'Subagent', skill: 'Skill' } as const;
 /** The test is not called test.js, which the project's own test runner would pick up. */
 export const SKILL_FILES = { document: 'SKILL.md', code: 'index.js', test: 'selftest.js' } as const;
+export const MAX_DESCRIPTION = 1024;
 export const MAX_FILE_BYTES = 1_000_000;
 
 export interface Ref {
@@ -31,18 +33,19 @@ export interface Entry extends Ref, Document {
   /** Of its Markdown file. */
   path: string;
   source: string;
-  description: string;
 }
 
 export const labelOf = ({ kind, name }: Ref): string => `${NOUNS[kind]} ${name}`;
 export const keyOf = ({ kind, name }: Ref): string => `${kind}.${name}`;
 export const isName = (name: string): boolean => /^[\w-]{1,100}$/.test(name);
 
-export function parseEntry(where: Ref & { scope: Scope; path: string }, source: string): Entry {
-  const document = parseDocument(source);
-  const description = oneLine(fieldOf(document, 'description') ?? document.body, 1024);
-  return { ...where, ...document, source, description };
+export function parseEntry({ kind, name, scope, path }: Ref & { scope: Scope; path: string }, source: string): Entry {
+  const { fields, body } = parseDocument(source);
+  return { kind, name, scope, path, source, fields, body };
 }
+
+export const descriptionOf = (entry: Entry, width = MAX_DESCRIPTION): string =>
+  oneLine(fieldOf(entry, 'description') ?? entry.body, width);
 
 /** A file's exact text, or undefined if there is none. A cloned repository can hold any link, so links are vetted. */
 export function readSource(path: string): string | undefined {
@@ -54,13 +57,10 @@ export function readSource(path: string): string | undefined {
   if (link.isSymbolicLink() && extname(realpathSync(path)).toLowerCase() !== extname(path).toLowerCase()) {
     throw new Error(`it links to a file whose name does not end in ${extname(path)}`);
   }
-  try {
-    const text = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(readFileSync(path));
-    if (!text.includes('\0')) return text;
-  } catch (error) {
-    if (codeOf(error) !== 'ERR_ENCODING_INVALID_ENCODED_DATA') throw error;
-  }
-  throw new Error('it is not UTF-8 text; save it as UTF-8');
+  const bytes = readFileSync(path);
+  if (!isUtf8(bytes)) throw new Error('it is not UTF-8 text; save it as UTF-8');
+  if (bytes.includes(0)) throw new Error('it holds NUL characters, as UTF-16 does; save it as UTF-8 text');
+  return bytes.toString();
 }
 
 export function partsOf({ kind, path, source }: Entry): Parts {
@@ -69,7 +69,7 @@ export function partsOf({ kind, path, source }: Entry): Parts {
     try {
       return readSource(join(dirname(path), file));
     } catch (error) {
-      throw new Error(`Cannot read ${join(dirname(path), file)}: ${(error as Error).message}.`);
+      throw new Error(`Cannot read ${join(dirname(path), file)}: ${messageOf(error)}.`);
     }
   };
   return { document: source, code: beside(SKILL_FILES.code), test: beside(SKILL_FILES.test) };

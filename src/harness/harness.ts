@@ -1,5 +1,5 @@
 import { paragraphs } from '../common/text.ts';
-import { callsFor, type Desk, find, type View } from './calls.ts';
+import { callsFor, type Desk, find, summaryOf, type View } from './calls.ts';
 import { type Found, isEntry } from './catalog.ts';
 import { type Entry, KINDS, keyOf, type Ref } from './entry.ts';
 import { fieldOf } from './front-matter.ts';
@@ -87,9 +87,7 @@ export function openHarness(options: HarnessOptions): Harness {
     list(only) {
       const counts = readUses(places);
       const entries = view(only ? [only] : KINDS).filter(isEntry);
-      return entries.map(({ kind, name, scope, description, path }) => {
-        return { kind, name, scope, description, path, uses: counts.get(keyOf({ kind, name })) ?? 0 };
-      });
+      return entries.map((entry) => ({ ...summaryOf(entry), path: entry.path, uses: counts.get(keyOf(entry)) ?? 0 }));
     },
     problems: () => view().filter(isProblem),
     held: () => store.inSession().map((ref) => ({ ...ref, deleted: !store.catalog.stored('session', ref) })),

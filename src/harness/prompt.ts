@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { messageOf } from '../common/errors.ts';
-import { clip, count, oneLine, paragraphs } from '../common/text.ts';
-import { API_NAMES, type Entry, KINDS, keyOf, readSource } from './entry.ts';
+import { clip, count, paragraphs } from '../common/text.ts';
+import { API_NAMES, descriptionOf, type Entry, KINDS, keyOf, readSource } from './entry.ts';
 import type { Ranker } from './rank.ts';
 import type { Kind } from './types.ts';
 
@@ -17,9 +17,9 @@ const HEADINGS: Record<Kind, string> = {
 };
 
 function lineOf(entry: Entry): string {
-  const { kind, name, description, body } = entry;
-  if (kind === 'skill' || kind === 'subagent') return `- ${name}: ${oneLine(description, SHOWN[kind])}`;
-  const text = body || description;
+  const { kind, name, body } = entry;
+  if (kind === 'skill' || kind === 'subagent') return `- ${name}: ${descriptionOf(entry, SHOWN[kind])}`;
+  const text = body || descriptionOf(entry);
   const more = text.length > SHOWN[kind] ? `… (the rest: rlm.harness.read${API_NAMES[kind]}('${name}'))` : '';
   return `- ${name}: ${text
     .slice(0, SHOWN[kind])

@@ -1,4 +1,5 @@
 import type { Entry } from './entry.ts';
+import { fieldOf } from './front-matter.ts';
 
 const FILLER = new Set(
   'a an and are as at be by do for from how i if in is it of on or that the this to use we when with you'.split(' '),
@@ -41,7 +42,7 @@ export class Ranker {
   private wordsOf(entry: Entry): { title: Set<string>; all: Set<string> } {
     const words = this.words.get(entry) ?? {
       title: termsOf(entry.name),
-      all: termsOf(`${entry.name} ${entry.fields.has('description') ? entry.description : ''} ${entry.body}`),
+      all: termsOf(`${entry.name} ${fieldOf(entry, 'description') ?? ''} ${entry.body}`),
     };
     this.words.set(entry, words);
     return words;

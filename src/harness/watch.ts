@@ -2,12 +2,15 @@ import { dirname, join, sep } from 'node:path';
 import type { FSWatcher } from 'chokidar';
 import { messageOf } from '../common/errors.ts';
 import { KINDS, stampOf } from './entry.ts';
+import type { Shelf } from './places.ts';
 import { INSTRUCTION_FILES, instructionFolders } from './prompt.ts';
 import type { Store } from './store.ts';
 
 /** A run that is over by then never loads the watcher. */
 const START_AFTER_MS = 1000;
 const SETTLE_MS = 30;
+
+const isWatched = ({ scope }: Shelf): boolean => scope === 'project' || scope === 'user';
 
 /**
  * Calls `onChange` when a file that the prompt is made from is changed by anything but this store. Events only say
@@ -19,11 +22,8 @@ export function watchStore(store: Store, onChange: () => void, onNotice: (text: 
     INSTRUCTION_FILES.map((name) => join(folder, name)),
   );
   const look = (): Map<string, string> => {
-    const paths = [
-      ...catalog.everything(({ scope }) => scope === 'project' || scope === 'user').map(({ path }) => path),
-      ...instructions,
-    ];
-    return new Map(paths.map((path) => [path, stampOf(path)]));
+    const entries = catalog.everything(isWatched).map(({ path }) => [path, catalog.stampAt(path)] as const);
+    return new Map([...entries, ...instructions.map((path) => [path, stampOf(path)] as const)]);
   };
   let seen = look();
   let watcher: FSWatcher | undefined;
@@ -53,9 +53,7 @@ export function watchStore(store: Store, onChange: () => void, onNotice: (text: 
   async function start(): Promise<void> {
     const { watch } = await import('chokidar');
     if (stopped) return;
-    const shelves = KINDS.flatMap((kind) => places.shelves(kind)).filter(
-      ({ scope }) => scope === 'project' || scope === 'user',
-    );
+    const shelves = KINDS.flatMap((kind) => places.shelves(kind)).filter(isWatched);
     const folders = shelves.map(({ folder }) => folder);
     // A shelf may not exist yet, so the folders on the way to it are watched, and nothing else in them.
     const matters = (path: string): boolean =>

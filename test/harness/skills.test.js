@@ -91,7 +91,7 @@ test("reviewDiff finds committed, changed and new files, and leaves git's state 
     echo 2 > committed.js; git add -A; git commit -qm 2; echo 2 > changed.js; echo 2 > 'new é.js'; echo 2 > ignored`);
   const before = where.tree('.git');
   const { cell } = where.open();
-  await cell("rlm.map = async ([{ allFiles }]) => [new Error(allFiles.join())]; 'ready'");
+  await cell('globalThis.rlm = { map: async ([{ allFiles }]) => [new Error(allFiles.join())] }');
   const files = (base) => cell(`(await skills.reviewDiff({ base: '${base}' })).notReviewed[0].error`);
   expect(await files('start')).toBe('changed.js,committed.js,new é.js');
   expect(await files('HEAD')).toBe('changed.js,new é.js');
