@@ -20,8 +20,13 @@ import { type PlaceOptions, Places } from './places.ts';
 import type { HarnessOptions } from './types.ts';
 
 const TEST_SECONDS = 60;
-// process.exit(0) would end the cell as a success, before the assertions that follow it.
 const TEST_SCOPE = `globalThis.assert = require('node:assert/strict');
+// There is no model here, so a test may put its own llm, rlm or sh in their place.
+const noModel = () => assert.fail("A skill's test has no model. Assign a stand-in: llm = async (prompt) => '…'");
+for (const name of Object.keys(ouro)) {
+  Object.defineProperty(globalThis, name, { value: name === 'llm' ? noModel : ouro[name], writable: true });
+}
+// An exit with 0 would end the cell as a success, before the assertions that follow it.
 process.exit = () => assert.fail('A skill and its test must not call process.exit().');`;
 
 /** What to import for a skill, or undefined if it has only text. */

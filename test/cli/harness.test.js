@@ -1,10 +1,11 @@
-import { cpSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
 import { main } from '../../src/cli/harness.ts';
 import { UsageError } from '../../src/common/errors.ts';
+import { writeAtomic } from '../../src/common/files.ts';
 import { Places } from '../../src/harness/places.ts';
-import { packagePath } from '../../src/package.ts';
 import { createSession } from '../../src/session/store.ts';
+import VERSION_1 from '../fixtures/harness-v1.json' with { type: 'json' };
 import { world } from '../harness/support.js';
 
 afterEach(() => {
@@ -62,7 +63,7 @@ test('the stored formats of version 1 can be listed, logged and rolled back', as
   const places = new Places(where.optionsFor('s'));
   const folders = { project: places.roots.project, session: places.roots.session, state: places.state };
   for (const [name, to] of Object.entries(folders)) {
-    cpSync(packagePath('test/fixtures/harness-v1', name), to, { recursive: true });
+    for (const [file, text] of Object.entries(VERSION_1[name])) writeAtomic(join(to, file), text);
   }
   const { out } = await harness(where, 'list');
   expect(out).toMatch(/memory\/codegen +project +2 .*subagent\/critic.*skill\/double/s);

@@ -39,6 +39,7 @@ test.each([
   [{ code: 'export default () => 1', test: 'assert.equal(await skill(), 2)' }, /fails its test.*1 !== 2/s],
   [{ code: 'export default () => { throw new Error("Oops") }', test: 'skill(); 1' }, /fails its test.*Oops/s],
   [{ code: 'export default () => 1', test: 'process.exit(0)' }, /fails its test/],
+  [{ code: "export default () => llm('Hi')", test: 'await skill()' }, /has no model/],
 ])('a skill that does not work is not saved (%#)', async (skill, message) => {
   const where = world();
   await expect(where.open({ session: 's' }).api.createSkill('k', skill)).rejects.toThrow(message);
@@ -91,7 +92,7 @@ test("reviewDiff finds committed, changed and new files, and leaves git's state 
     echo 2 > committed.js; git add -A; git commit -qm 2; echo 2 > changed.js; echo 2 > 'new é.js'; echo 2 > ignored`);
   const before = where.tree('.git');
   const { cell } = where.open();
-  await cell('globalThis.rlm = { map: async ([{ allFiles }]) => [new Error(allFiles.join())] }');
+  await cell('rlm.map = async ([{ allFiles }]) => [new Error(allFiles.join())]');
   const files = (base) => cell(`(await skills.reviewDiff({ base: '${base}' })).notReviewed[0].error`);
   expect(await files('start')).toBe('changed.js,committed.js,new é.js');
   expect(await files('HEAD')).toBe('changed.js,new é.js');
