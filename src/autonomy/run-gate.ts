@@ -35,7 +35,8 @@ export interface RunOptions {
 export async function assertStartable(command: string, { dir, env }: RunOptions, output?: string): Promise<void> {
   const refuse = (why: string): GateStartError =>
     new GateStartError(`The gate \`${command}\` cannot be started: ${why}`);
-  const bash = (...args: string[]): Promise<unknown> => exec('bash', args, { cwd: dir, env: { ...env, BASH_ENV: '' } });
+  const bash = (...args: string[]): Promise<unknown> =>
+    exec('bash', ['--norc', ...args], { cwd: dir, env: { ...env, BASH_ENV: '' } });
   const programs = commandsIn(command).map(({ words }) => words[0] ?? '');
   const suspects = output
     ? programs.filter((program) => output.includes(`${program}: `))
@@ -107,7 +108,9 @@ export async function runGate(
     finishLog();
   }
   signal.throwIfAborted();
-  const output = clip(plain(fs.readFileSync(log, 'utf8')).trim(), SHOWN, `the whole is in ${log}`);
+  // A sandboxed model cannot read the log.
+  const whole = confine ? 'run the gate to see them' : `the whole is in ${log}`;
+  const output = clip(plain(fs.readFileSync(log, 'utf8')).trim(), SHOWN, whole);
   if (exitCode === 127 && output) await assertStartable(command, options, output);
   const ms = Math.round(performance.now() - started);
   return {

@@ -17,13 +17,16 @@ const EXPECTED = '.\n./.npmrc\n./tests\n./tests/edited\n-rw-------\nminenew';
 async function heldInSecondCheck(project) {
   const outfile = join(project.root, 'check.mjs');
   const entryPoints = [fileURLToPath(new URL('killed-check.js', import.meta.url))];
-  const banner = { js: "import{createRequire as load}from'node:module';const require=load(import.meta.url);" };
+  const banner = {
+    js: "import{createRequire as requireAt}from'node:module';const require=requireAt(import.meta.url);",
+  };
   buildSync({ entryPoints, outfile, banner, bundle: true, platform: 'node', format: 'esm', loader: { '.md': 'text' } });
   const gate = 'grep -q mine tests/edited || { touch ../second; sleep 600; }';
   const child = spawn(process.execPath, [outfile, project.root, gate, EDIT], {
     cwd: project.dir,
     env: project.env,
     detached: true,
+    stdio: 'inherit',
   });
   onTestFinished(() => child.kill('SIGKILL'));
   await expect.poll(() => project.has('../second')).toBe(true);
