@@ -1,4 +1,5 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { closeSync, constants, existsSync, fstatSync, openSync, readFileSync, readSync } from 'node:fs';
+import { codeOf, messageOf } from '../../common/errors.ts';
 import { count } from '../../common/text.ts';
 import { checkOptions, describe, pathFrom } from './arguments.ts';
 import { listing, type Match } from './files/listing.ts';
@@ -31,6 +32,28 @@ function expressionFor(pattern: string | RegExp, ignoreCase?: boolean): RegExp {
   }
 }
 
+/** Rules most files out in one pass. Not for a pattern that could run on over many lines, or be refuted by the next. */
+const sieveFor = ({ source, flags }: RegExp): RegExp | undefined =>
+  /\[\^|\(\?<?!|\\[WD]|\\s\\S|\\S\\s/.test(source) ? undefined : new RegExp(source, `${flags.replace(/[ms]/g, '')}m`);
+
+/** Gives '' for what is not a text file. Most files fit in `buffer`, which spares an allocation for each. */
+function textOf(file: string, buffer: Buffer): string {
+  let fd: number | undefined;
+  try {
+    fd = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
+    const stats = fstatSync(fd);
+    const head = buffer.subarray(0, stats.isFile() ? readSync(fd, buffer, 0, buffer.length, 0) : 0);
+    if (isBinary(head)) return '';
+    if (stats.size > MAX_FILE_BYTES) throw new Error('it is larger than 256 MB');
+    return (head.length < buffer.length ? head : readFileSync(fd)).toString().replace(/^\uFEFF/, '');
+  } catch (error) {
+    if (codeOf(error) !== 'ENOENT') console.log(`[grep skipped ${file}: ${messageOf(error)}]`);
+    return '';
+  } finally {
+    if (fd !== undefined) closeSync(fd);
+  }
+}
+
 /** The part of a long line around the match. It is a copy, for a slice would keep its whole file in memory. */
 function excerpt(line: string, at: number): string {
   const from = line.length > LINE_WIDTH ? Math.max(0, at - LINE_WIDTH / 4) : 0;
@@ -53,7 +76,7 @@ export async function grep(
     ignoreCase,
   } = checkOptions<GrepOptions>('grep', given, ['path', 'glob', 'ignoreCase']);
   const expression = expressionFor(pattern, ignoreCase);
-  const { expand, ifReadable, matcherFor } = await import('./files/walk.ts');
+  const { expand, matcherFor } = await import('./files/walk.ts');
   const files = [path].flat().flatMap((each) => {
     const exists = existsSync(pathFrom('grep', each));
     // As with other greps, `*.ts` means such files at any depth.
@@ -63,14 +86,10 @@ export async function grep(
   });
   const wanted = glob ? matcherFor([glob], { basename: !glob.includes('/') }) : () => true;
 
-  const [rows, decoder] = [[] as Match[], new TextDecoder()];
+  const [rows, sieve, buffer] = [[] as Match[], sieveFor(expression), Buffer.allocUnsafe(1 << 18)];
   for (const file of new Set(files)) {
-    const stats = wanted(file) ? ifReadable(() => statSync(file)) : undefined;
-    if (!stats?.isFile()) continue;
-    const bytes = stats.size > MAX_FILE_BYTES ? undefined : ifReadable(() => readFileSync(file));
-    if (!bytes) console.log(`[grep skipped ${file}: it cannot be read, or is larger than 256 MB]`);
-    if (!bytes || isBinary(bytes)) continue;
-    const text = decoder.decode(bytes);
+    const text = wanted(file) ? textOf(file, buffer) : '';
+    if (sieve && !sieve.test(text)) continue;
     for (let start = 0, line = 1; start < text.length; line++) {
       const next = text.indexOf('\n', start) + 1 || text.length + 1;
       const content = text.slice(start, text[next - 2] === '\r' ? next - 2 : next - 1);

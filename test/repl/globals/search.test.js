@@ -73,6 +73,7 @@ test('grep takes patterns and places as they are commonly given', async () => {
     [['sum('], 'a.js:1'],
     [[/^sum/gi], 'a.js:1 a.js:3'],
     [['(?i)^sum$'], 'a.js:3'],
+    [[/SUM(?!\s)/], 'a.js:3'],
     [['^$', 'a.js'], 'a.js:2'],
     [['one|let', 'src/'], 'src/b.ts:1 src/b.ts:2'],
     [['sum', '*.ts'], 'src/b.ts:2'],
@@ -84,7 +85,7 @@ test('grep takes patterns and places as they are commonly given', async () => {
 });
 
 test('results print compactly, and are bounded aloud', async () => {
-  workIn({ a: 'x1\nx2', b: `${'.'.repeat(1e5)}x3${'.'.repeat(1e5)}`, many: 'y\n'.repeat(100_005) });
+  workIn({ a: 'x1\nx2', b: `${'.'.repeat(1e6)}x3${'.'.repeat(1e5)}`, many: 'y\n'.repeat(100_005) });
   const rows = await grep('x\\d');
   expect(inspect(rows.slice(0, 2))).toBe('a\n1:x1\n2:x2');
   expect(rows[2].text).toMatch(/^….{100}x3.{298}…$/);

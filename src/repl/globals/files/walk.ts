@@ -10,7 +10,7 @@ const MAX_ENTRIES = 1_000_000;
 const NEVER_ENTERED = new Set(['.git', 'node_modules']);
 
 /** Gives undefined for what cannot be read, as one broken link or private folder should not spoil a search. */
-export function ifReadable<T>(read: () => T): T | undefined {
+function ifReadable<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch {
