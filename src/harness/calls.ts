@@ -4,18 +4,7 @@ import type { HostCall, HostCalls } from '../kernel/types.ts';
 import { type Found, isEntry, loaded } from './catalog.ts';
 import { checkSecrets } from './checks.ts';
 import { changesNothing, checkName, checkText, draftEdit, type Edit, type Verb } from './edits.ts';
-import {
-  API_NAMES,
-  descriptionOf,
-  type Entry,
-  FOLDERS,
-  KINDS,
-  keyOf,
-  labelOf,
-  NOUNS,
-  partsOf,
-  type Ref,
-} from './entry.ts';
+import { API_NAMES, descriptionOf, type Entry, KINDS, keyOf, labelOf, partsOf, type Ref } from './entry.ts';
 import { fieldOf } from './front-matter.ts';
 import type { Places } from './places.ts';
 import type { Ranker } from './rank.ts';
@@ -95,11 +84,8 @@ export const summaryOf = (entry: Entry): Omit<EntrySummary, 'path' | 'uses'> => 
 
 function kindsOf(word: unknown): readonly Kind[] {
   if (word === undefined) return KINDS;
-  const squeeze = (text: unknown): string =>
-    String(text)
-      .toLowerCase()
-      .replace(/[ _]|s$/g, '');
-  const kinds = KINDS.filter((kind) => [FOLDERS[kind], NOUNS[kind]].map(squeeze).includes(squeeze(word)));
+  // "memories" and "prompt_notes" are as clear as the kinds' own names.
+  const kinds = KINDS.filter((kind) => String(word).toLowerCase().startsWith(kind.slice(0, 5)));
   if (kinds.length === 0) throw new Error(`The kinds are ${KINDS.join(', ')}.`);
   return kinds;
 }

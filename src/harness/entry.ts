@@ -9,7 +9,7 @@ import type { Kind, Scope } from './types.ts';
 
 export const KINDS: readonly Kind[] = ['prompt', 'memory', 'subagent', 'skill'];
 export const FOLDERS = { prompt: 'prompts', memory: 'memory', subagent: 'subagents', skill: 'skills' } as const;
-export const NOUNS = { prompt: 'prompt note', memory: 'memory', subagent: 'subagent', skill: 'skill' } as const;
+const NOUNS = { prompt: 'prompt note', memory: 'memory', subagent: 'subagent', skill: 'skill' } as const;
 export const API_NAMES = { prompt: 'PromptNote', memory: 'Memory', subagent: 'Subagent', skill: 'Skill' } as const;
 /** The test is not called test.js, which the project's own test runner would pick up. */
 export const SKILL_FILES = { document: 'SKILL.md', code: 'index.js', test: 'selftest.js' } as const;

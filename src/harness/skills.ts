@@ -106,7 +106,10 @@ export class Drafts {
         if (!code) continue;
         const { failed, text } = await kernel.run({ code, timeout: TEST_SECONDS }, signal);
         signal.throwIfAborted();
-        if (failed) throw new Error(`The skill ${skill.name} ${failure}, so it was not saved:\n${text}`);
+        const cause = text
+          .replace(/\n *at line \d+: void await skill\[.*/, '')
+          .replaceAll(`${dirname(skill.path)}/`, '');
+        if (failed) throw new Error(`The skill ${skill.name} ${failure}, so it was not saved:\n${cause}`);
       }
     } finally {
       await kernel.close();

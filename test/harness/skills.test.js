@@ -34,7 +34,7 @@ test("a reference names a module of the project's, which an update leaves alone"
 });
 
 test.each([
-  [{ code: 'export default (' }, /does not import.*SyntaxError/s],
+  [{ code: 'export default (' }, /does not import.*SyntaxError.* in index.js:1$/s],
   [{ reference: { import: './missing.js' } }, /does not import/],
   [{ code: 'export default () => 1', test: 'assert.equal(await skill(), 2)' }, /fails its test.*1 !== 2/s],
   [{ code: 'export default () => { throw new Error("Oops") }', test: 'skill(); 1' }, /fails its test.*Oops/s],
