@@ -1,5 +1,6 @@
 import { existsSync, rmSync } from 'node:fs';
 import { type BuildOptions, build } from 'esbuild';
+import { buildKernel } from './build-kernel.ts';
 
 const shared: BuildOptions = {
   bundle: true,
@@ -19,13 +20,12 @@ const present = (entries: Record<string, string>): Record<string, string> =>
 
 rmSync('dist', { recursive: true, force: true });
 await Promise.all([
+  buildKernel(shared),
   build({
     ...shared,
     entryPoints: present({
       cli: 'src/cli/main.ts',
       index: 'src/index.ts',
-      kernel: 'src/repl/main.ts',
-      watchdog: 'src/repl/watchdog.ts',
       'import-hooks': 'src/repl/import-hooks.ts',
       vending: 'src/eval/vending/server.ts',
       'long-context': 'src/eval/long-context/main.ts',

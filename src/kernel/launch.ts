@@ -30,7 +30,7 @@ export function launch(options: KernelOptions, onText: (text: string) => void): 
   mkdirSync(folder, { recursive: true, mode: 0o700 });
 
   const setup: Setup = { folder, context, globals };
-  const command = [process.execPath, ...NODE_FLAGS, packagePath('dist', 'kernel.js'), JSON.stringify(setup)];
+  const command = [process.execPath, ...NODE_FLAGS, packagePath('dist', 'kernel.cjs'), JSON.stringify(setup)];
   const readable = context ? [context.file] : [];
   const argv = confine ? confine(command, { cwd, writable: [folder], readable }) : command;
   const [reader, writer] = openFifo(folder);

@@ -1,4 +1,5 @@
 // What the host and a kernel process share: their messages, and the journal of saved variables.
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
 import { ifPresent, readText } from '../common/files.ts';
@@ -80,7 +81,8 @@ export type Change = { names: string[] } & (
 /** The latest change to each variable that exists. */
 export function readJournal(folder: string): Map<string, Change> {
   const latest = new Map<string, Change>();
-  const [header, ...lines] = (ifPresent(() => readText(journalPath(folder))) ?? '').split('\n');
+  const path = journalPath(folder);
+  const [header, ...lines] = ifPresent(() => statSync(path).isFile()) ? readText(path).split('\n') : [];
   const forget = (why: string): void => {
     for (const name of latest.keys()) latest.set(name, { names: [name], state: 'lost', why });
   };

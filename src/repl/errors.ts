@@ -57,7 +57,9 @@ export function describeError(error: unknown, cell?: { code: string; line: numbe
   const isError = types.isNativeError(error) || error instanceof Error;
   const lines = [clip(isError ? headline(error) : `Thrown: ${inspect(error)}`, LONGEST_MESSAGE)];
   const stack = isError ? String(error.stack).replace(error.message, '') : '';
-  lines.push(...(stack.match(/^ {4}at (?!.*\bnode:internal).*/gm) ?? []).slice(0, MOST_FRAMES));
+  // An error from another thread has Node's own kind of stack.
+  const frames = stack.match(/^ {4}at (?!.*(\bnode:internal|\/import-hooks\.js)).*/gm) ?? [];
+  lines.push(...frames.slice(0, MOST_FRAMES));
 
   const line = Number(/^cell-\d+:(\d+)/.exec(stack)?.[1] ?? cell?.line);
   if (cell && line && !/^ {4}at line \d+:/m.test(stack))

@@ -16,7 +16,7 @@ export const liveGuard = (): typeof unguarded => (cellState().running ? cellStat
 
 /** What compiled code knows as `$cell`. */
 export class Evaluation {
-  /** The line of the top-level `await` that was reached last. */
+  /** The line at which the cell waits or throws, for errors whose stack does not say. */
   line = 0;
   readonly import = importModule;
   readonly importNames = importNames;
@@ -55,7 +55,9 @@ export class Evaluation {
     const scope = this.#hiding.length ? 'with($scope)' : '';
     const source = `(function($cell,$live,$scope,${PARENT}){${scope}return async()=>{${this.#compiled.body}\n}})`;
     const wrapper = new Script(source, { filename: nameSource(this.#code) }).runInThisContext({ displayErrors: false });
-    return wrapper(this, liveGuard(), scopeOf(this.#hiding), parent)();
+    const guard = liveGuard();
+    const live = <T>(value: T): T => guard(this.at(0, value));
+    return wrapper(this, live, scopeOf(this.#hiding), parent)();
   }
 }
 

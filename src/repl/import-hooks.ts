@@ -10,6 +10,7 @@ import { codeOf, messageOf } from '../common/errors.ts';
 export interface HookData {
   generation: Int32Array;
   reports: MessagePort;
+  cellUrl: string;
 }
 
 export interface Loaded {
@@ -38,9 +39,14 @@ const alternativesTo = (specifier: string): string[] => [
 
 export const resolve: ResolveHook = async (specifier, context, next) => {
   let failure: unknown;
-  for (const candidate of [specifier, ...(/^[./]/.test(specifier) ? alternativesTo(specifier) : [])]) {
+  const { parentURL } = context;
+  // A skill may lie outside the project and still use the project's packages.
+  const fallbacks = /^[./]/.test(specifier)
+    ? alternativesTo(specifier).map((other) => [other, parentURL] as const)
+    : [[specifier, parentURL && isOwn(parentURL) ? data.cellUrl : parentURL] as const];
+  for (const [candidate, from] of [[specifier, parentURL] as const, ...fallbacks]) {
     try {
-      const resolved = await next(candidate, context);
+      const resolved = await next(candidate, { ...context, parentURL: from });
       const url = new URL(resolved.url);
       if (isOwn(url.href)) url.searchParams.set('generation', String(Atomics.load(data.generation, 0)));
       const json =

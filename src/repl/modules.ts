@@ -83,7 +83,7 @@ function registerHooks(): void {
   if (reports) return;
   const { port1, port2 } = new (threads().MessageChannel)();
   reports = port1;
-  const data: HookData = { generation, reports: port2 };
+  const data: HookData = { generation, reports: port2, cellUrl: pathToFileURL(CELL_PATH).href };
   register(pathToFileURL(join(import.meta.dirname, 'import-hooks.js')), { data, transferList: [port2] });
 }
 

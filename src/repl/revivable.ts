@@ -1,7 +1,7 @@
 const revivers = new Map<string, (state: never) => object>();
 const marks = new WeakMap<object, Recipe>();
 
-/** How to make an object again: `state` is plain data for the reviver named by `tag`. */
+/** How to make an object again: `state` is plain data for the reviver named by `tag`. An array may be its own state. */
 export interface Recipe {
   tag: string;
   state: unknown;

@@ -127,7 +127,7 @@ export class Runner {
   /** A declaration that was never reached leaves no variable, and one that hides a global of ouro's earns a notice. */
   #settleNames(failed: boolean): void {
     for (const [name, initial] of this.#fresh) {
-      if ((failed || isReserved(name)) && Object.is(getVariable(name), initial)) deleteVariable(name);
+      if ((failed || initial !== undefined) && Object.is(getVariable(name), initial)) deleteVariable(name);
       else if (this.#ouroGlobals.has(name)) {
         notify(
           `Your variable ${name} hides ouro's. The original is ${name === 'ouro' ? 'globalThis' : 'ouro'}.${name}.`,
@@ -142,7 +142,7 @@ export class Runner {
     if (this.#watchdog) return;
     const { Worker } = createRequire(import.meta.url)('node:worker_threads') as typeof import('node:worker_threads');
     const options = { workerData: this.#ended, execArgv: [], env: {}, stdout: true, stderr: true };
-    this.#watchdog = new Worker(join(import.meta.dirname, 'watchdog.js'), options);
+    this.#watchdog = new Worker(join(import.meta.dirname, 'watchdog.cjs'), options);
   }
 }
 

@@ -3,6 +3,7 @@
 
 const globalObject = globalThis as Record<string, unknown>;
 const hidden = new Map<string, unknown>();
+const declared = new Set<string>();
 let reserved = new Set<string>();
 
 /** Every global that exists by now is one that variables hide rather than replace. */
@@ -15,16 +16,22 @@ export const isReserved = (name: string): boolean => reserved.has(name);
 export const hasVariable = (name: string): boolean =>
   reserved.has(name) ? hidden.has(name) : Object.hasOwn(globalThis, name);
 
-export const variableNames = (): string[] => [
-  ...Object.keys(globalThis).filter((name) => !reserved.has(name)),
-  ...hidden.keys(),
-];
+/** Libraries keep state in globals such as `__core-js_shared__`, which is not ours to save. */
+const isVariable = (name: string): boolean =>
+  declared.has(name) || !(reserved.has(name) || name.startsWith('__') || isAccessor(name));
+
+const isAccessor = (name: string): boolean => !('value' in (Object.getOwnPropertyDescriptor(globalThis, name) ?? {}));
+
+export const variableNames = (): string[] => [...Object.keys(globalThis).filter(isVariable), ...hidden.keys()];
 
 export const getVariable = (name: string): unknown => (hidden.has(name) ? hidden.get(name) : globalObject[name]);
 
 export function setVariable(name: string, value: unknown): void {
   if (reserved.has(name)) hidden.set(name, value);
-  else globalObject[name] = value;
+  else {
+    declared.add(name);
+    globalObject[name] = value;
+  }
 }
 
 export const deleteVariable = (name: string): boolean =>

@@ -59,6 +59,5 @@ export async function parseCell(cell: string): Promise<Parsed> {
 
 function located(error: unknown): CellSyntaxError {
   const { message, loc } = error as Error & { loc?: { line: number; column: number } };
-  if (!loc) throw error;
-  return new CellSyntaxError(message.replace(/ \(\d+:\d+\)$/, ''), loc.line, loc.column);
+  return new CellSyntaxError(message.replace(/ \(\d+:\d+\)$/, ''), loc?.line ?? 0, loc?.column ?? 0);
 }

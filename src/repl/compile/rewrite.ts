@@ -57,7 +57,7 @@ class Rewriter {
       this.#note(node, ancestors);
       this.#visit(node, ancestors as AnyNode[]);
       if (node.type === 'ExpressionStatement' && tails.has(node)) {
-        this.#edits.wrap(node.expression, `return $cell.at(${this.#lineOf(node)},(`, '))');
+        this.#edits.wrap(node.expression, ` return $cell.at(${this.#lineOf(node)},(`, '))');
       }
       guard(node, ancestors);
     });
@@ -83,7 +83,9 @@ class Rewriter {
     if (node.type === 'ImportExpression') edits.replace(node.start, node.start + 'import'.length, '$cell.import');
     else if (node.type === 'MetaProperty' && node.meta.name === 'import')
       edits.replace(node.start, node.end, '$cell.meta');
-    else if (node.type === 'VariableDeclaration') {
+    else if (node.type === 'ThrowStatement' && !ancestors.some(isFunction)) {
+      edits.wrap(node.argument, ` $cell.at(${this.#lineOf(node)},(`, '))');
+    } else if (node.type === 'VariableDeclaration') {
       if (atTop || (node.kind === 'var' && !ancestors.some(bindsVar)))
         this.#variables(node, parent as AnyNode, !!atTop);
     } else if (!atTop) return;

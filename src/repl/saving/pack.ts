@@ -113,8 +113,10 @@ export class Packer {
 
   #fill({ original, copy }: Visit): void {
     const recipe = recipeOf(original);
-    if (recipe) this.#standIn({ kind: 'revivable', recipe: { ...recipe, state: this.#copy(recipe.state) } }, copy);
-    else if (types.isProxy(original)) throw new Unsavable('a Proxy');
+    if (recipe) {
+      const state = recipe.state === original && Array.isArray(original) ? Array.from(original) : recipe.state;
+      this.#standIn({ kind: 'revivable', recipe: { ...recipe, state: this.#copy(state) } }, copy);
+    } else if (types.isProxy(original)) throw new Unsavable('a Proxy');
     else if (typeof original === 'function') this.#standIn(this.#code(original), copy);
     else if (Object.getPrototypeOf(original) === URL.prototype)
       this.#standIn({ kind: 'url', href: `${original}` }, copy);

@@ -90,7 +90,7 @@ export class Store {
     if (this.#restoring !== 'done') return;
     this.#mentions = new Set();
     const small = [...this.#known].flatMap(([name, { weight }]) => (weight <= QUICK_WEIGHT ? [name] : []));
-    this.#save(this.#suspects([], small), QUICK_WEIGHT);
+    this.#save(this.#suspects([], [...small, ...this.#captured]), GREATEST_WEIGHT);
   }
 
   /** The variables that hold another value than before, and the objects within reach of `mentioned`. */
