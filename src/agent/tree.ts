@@ -29,7 +29,8 @@ export interface Tree {
   readonly settings: Settings & { model: string };
   readonly models: Models;
   readonly harness: Harness;
-  readonly home: string;
+  /** OURO_HOME, unless this session leaves nothing there. */
+  readonly home?: string;
   readonly confine?: Confine;
   readonly vet?: Vet;
   /** The embedding program's own globals, with their descriptions. */

@@ -7,7 +7,7 @@ import { openSession } from '../sdk/session.ts';
 import { parseFlags } from '../settings/flags.ts';
 import { runAndPrint } from './print.ts';
 
-const GATE = 'node check.js';
+const GATE = 'npm test';
 
 const ABOUT = `ouro demo: a small broken project is fixed under the gate "${GATE}", on a copy.
 The model's side is a recording, played back: no model is called. The cells, the edits and the gate run live.
@@ -26,7 +26,12 @@ export async function main(args: string[]): Promise<number> {
   try {
     cpSync(packagePath('demo', 'project'), cwd, { recursive: true });
     // A home of its own keeps the user's settings out of the demo, and the demo out of their sessions.
-    const env = { PATH: process.env.PATH, HOME: process.env.HOME, OURO_HOME: join(scratch, 'home') };
+    const env = {
+      PATH: process.env.PATH,
+      HOME: process.env.HOME,
+      npm_config_update_notifier: 'false',
+      OURO_HOME: join(scratch, 'home'),
+    };
     const session = await openSession({
       cwd,
       env,

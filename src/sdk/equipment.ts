@@ -99,7 +99,7 @@ export async function equip(site: Site, options: AgentOptions, onNotice: (text: 
   const mcp = connectMcp(servers, { cwd, env });
   return {
     harness,
-    home,
+    home: options.session === false ? undefined : home,
     confine: store.kernel.confine,
     globals: own.globals,
     mcpServers: Object.keys(servers),
