@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { messageOf } from '../common/errors.ts';
 import type { Outcome } from '../session/entries.ts';
-import { openWorkspace } from '../workspace/workspace.ts';
 import { Artefacts } from './artefacts.ts';
 import type { Bundle } from './bundle.ts';
 import { type Grade, grade } from './grade.ts';
 import { type Machine, shelved } from './machine.ts';
+import { rememberFiles } from './patch.ts';
 import { playAgent, playSolution, promptOf, sessionFolder } from './players.ts';
 import { copy, FaultError, Room } from './room.ts';
 import { realPaths } from './runtime.ts';
@@ -49,15 +49,9 @@ async function setUp(room: Room): Promise<void> {
 /** Gives the function that keeps the patch from now until it is called. A rollout stands without its patch. */
 async function watchFiles(room: Room, kept: Artefacts): Promise<() => Promise<void>> {
   const omit = (error: unknown): void => kept.omit(ROLLOUT_FILES.patch, messageOf(error));
-  const options = { store: join(room.dir, 'snapshots'), env: { PATH: room.machine.env.keyless.PATH } };
   try {
-    const workspace = await openWorkspace(room.host('work'), options);
-    const start = await workspace.snapshot();
-    return () =>
-      workspace
-        .snapshot()
-        .then(async (end) => kept.add(ROLLOUT_FILES.patch, end === start ? '' : await workspace.diff(start, end)))
-        .catch(omit);
+    const patch = await rememberFiles(room.host('work'), join(room.dir, 'patch'), room.machine.env.keyless);
+    return () => patch().then((bytes) => kept.add(ROLLOUT_FILES.patch, bytes), omit);
   } catch (error) {
     return async () => omit(error);
   }
