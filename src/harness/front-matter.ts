@@ -6,7 +6,7 @@ export interface Document {
 
 const FENCE = /^---[ \t]*$/;
 const KEY = /^([\w.-]+)[ \t]*:/;
-const CONTINUATION = /^(?:$|[\s#]|-\s)/;
+const CONTINUATION = /^(?:$|[\s#\]}]|-\s)/;
 
 /** Reads the YAML that people write in front matter, much of which a strict parser refuses. */
 export function parseDocument(source: string): Document {

@@ -1,3 +1,4 @@
+import { messageOf } from '../common/errors.ts';
 import { paragraphs } from '../common/text.ts';
 import { callsFor, type Desk, find, summaryOf, type View } from './calls.ts';
 import { type Found, isEntry } from './catalog.ts';
@@ -37,8 +38,12 @@ export function openHarness(options: HarnessOptions): Harness {
   const uses = readUses(places);
   const listeners: (() => void)[] = [];
   let stopWatching: (() => Promise<void>) | undefined;
-  store.journal.recover();
-  store.quarantine.sweep();
+  try {
+    store.journal.recover();
+    store.quarantine.sweep();
+  } catch (error) {
+    sayOnce(`Cannot tidy up after a run that was killed (see ${places.state}): ${messageOf(error)}`);
+  }
 
   function announce(): void {
     for (const listener of listeners) listener();

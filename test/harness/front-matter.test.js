@@ -14,6 +14,7 @@ test.each([
   'description: |\n  Kept\n  # not a comment\n# a comment',
   'description:\n  On the next line\n  and on',
   'description: "Quoted over\n  two lines"',
+  'metadata: {\n  "a": [1]\n}\ndescription: After JSON',
   'metadata:\n  description: nested\nallowed-tools:\n- Read\ndescription: After a map and a list',
 ])('agrees with a YAML parser on %j', (head) => {
   expect(descriptionIn(head)).toBe(squeeze(parse(head).description));
