@@ -26,7 +26,7 @@ async function open(ui: Ui, options: SessionOptions): Promise<Session | undefine
     if (!(error instanceof SessionBusyError)) throw error;
     const items = [{ key: 'f', label: 'Fork it, and go on in the copy', value: true }];
     const fork = await choose(ui, { title: 'That session is open in another process', items });
-    return fork && openSession({ ...options, resume: undefined, fork: options.resume });
+    return fork ? openSession({ ...options, resume: undefined, fork: options.resume }) : undefined;
   }
 }
 

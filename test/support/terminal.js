@@ -20,13 +20,12 @@ export const ctrl = (letter) => String.fromCharCode(letter.charCodeAt(0) - 96);
 export const pasted = (text) => `\x1b[200~${text}\x1b[201~`;
 
 /** It only ends a wait that would never end. */
-const PATIENCE_MS = 60_000;
+const PATIENCE_MS = Number(process.env.P ?? 60_000);
 
-export const createEmulator = (cols, rows) =>
-  new xterm.Terminal({ cols, rows, scrollback: 50_000, allowProposedApi: true });
+const createEmulator = (cols, rows) => new xterm.Terminal({ cols, rows, scrollback: 50_000, allowProposedApi: true });
 
 /** Rows `from` onwards of the buffer in use, without the empty ones at the end. */
-export function textOf({ buffer: { active } }, from = 0) {
+function textOf({ buffer: { active } }, from = 0) {
   const rows = Array.from({ length: active.length - from }, (_, row) =>
     active
       .getLine(from + row)
@@ -36,9 +35,9 @@ export function textOf({ buffer: { active } }, from = 0) {
   return rows.join('\n').trimEnd();
 }
 
-export function openTerminal([command, ...args], { cwd, env, columns = 80, rows = 24 }) {
+export function openTerminal(argv, { cwd, env, columns = 80, rows = 24 }) {
   const emulator = createEmulator(columns, rows);
-  const child = pty.spawn(command, args, { cwd, env, cols: columns, rows, name: 'xterm-256color' });
+  const child = pty.spawn(argv[0], argv.slice(1), { cwd, env, cols: columns, rows, name: 'xterm-256color' });
   const watchers = new Set();
   let status;
   const terminal = {

@@ -3,7 +3,7 @@ import type { Cell, FileEdit } from '../../kernel/types.ts';
 import type { ToolCall } from '../../model/types.ts';
 import { diffOfEdit, type FileDiff, renderDiff } from '../text/diff.ts';
 import { highlight } from '../text/highlight.ts';
-import { chop, clean, dotted, fit, hang, more, spelledOut } from '../text/lines.ts';
+import { chop, clean, dotted, fit, hang, more, spelledOut, tilde } from '../text/lines.ts';
 import { theme } from '../text/theme.ts';
 
 export interface View {
@@ -11,6 +11,8 @@ export interface View {
   /** Nothing is folded. */
   expanded?: boolean;
   outputRows?: number;
+  /** Paths are shown from here. */
+  cwd?: string;
 }
 
 export interface CellEnd {
@@ -82,9 +84,13 @@ export function renderTail(text: string, view: View, limit = FOLDS.output): stri
   return hang(ELBOW, lines.length > limit ? [theme.dim('… (ctrl+o)'), ...rows] : rows);
 }
 
-export function renderDiffs(diffs: FileDiff[], { width, expanded }: View, total = diffs.length): string[] {
+export function renderDiffs(diffs: FileDiff[], { width, expanded, cwd }: View, total = diffs.length): string[] {
   const shown = expanded ? diffs : diffs.slice(0, FOLDS.files);
-  const rows = shown.flatMap((diff) => ['', ...renderDiff(diff, width - 2, expanded ? Infinity : FOLDS.diff)]);
+  const near = (path: string): string => (cwd && path.startsWith(`${cwd}/`) ? path.slice(cwd.length + 1) : tilde(path));
+  const rows = shown.flatMap((diff) => [
+    '',
+    ...renderDiff({ ...diff, path: near(diff.path) }, width - 2, expanded ? Infinity : FOLDS.diff),
+  ]);
   if (shown.length < total) rows.push('', theme.dim(`… ${count(total - shown.length, 'more change')}`));
   return hang('  ', rows);
 }

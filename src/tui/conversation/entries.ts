@@ -40,7 +40,7 @@ export function renderUser(
     return renderOwnCell(
       `$ ${oneLine(JSON.parse(command), 200)}`,
       '',
-      { text: output, failed: /exit code \d+\W*$/i.test(output) },
+      { text: output, failed: /\[exit [1-9]\d*\]$/.test(output) },
       view,
     );
   if (from === 'ouro')
@@ -171,10 +171,10 @@ export function renderEntry(entries: readonly Entry[], index: number, view: View
 }
 
 /** About `limit` lines from the end of a branch. */
-export function renderRecent(entries: readonly Entry[], width: number, limit: number): string[] {
+export function renderRecent(entries: readonly Entry[], view: View, limit: number): string[] {
   let lines: string[] = [];
   let index = entries.length;
-  while (index > 0 && lines.length < limit) lines = renderEntry(entries, --index, { width }).concat(lines);
+  while (index > 0 && lines.length < limit) lines = renderEntry(entries, --index, view).concat(lines);
   const earlier = entries.slice(0, index).filter(({ type }) => type === 'user' || type === 'assistant').length;
   return earlier > 0 ? ['', theme.dim(`  … ${count(earlier, 'earlier message')} (ctrl+o)`), ...lines] : lines;
 }

@@ -67,11 +67,11 @@ export class Feed {
   show(extra: Extra): void {
     const last = this.#session.entries().at(-1)?.id;
     this.#extras.set(last, [...(this.#extras.get(last) ?? []), extra]);
-    this.#ui.print(extra({ width: this.#ui.width }));
+    this.#ui.print(extra(this.#view));
   }
 
   replay(limit: number): void {
-    this.#ui.print(renderRecent(this.#session.entries(), this.#ui.width, limit));
+    this.#ui.print(renderRecent(this.#session.entries(), this.#view, limit));
   }
 
   /** `waiting` holds the prompts that have yet to reach the model. */
@@ -97,6 +97,7 @@ export class Feed {
   transcript(entries: () => readonly Entry[], turn: Turn, title: () => string): Document {
     const laidOut = new Map<string, string[]>();
     const extras = (id: string | undefined): Extra[] => (turn === this.turn && this.#extras.get(id)) || [];
+    const { cwd } = this.#session;
     const live = (width: number): string[] =>
       turn.reply.hasText ? turn.reply.take(width, Infinity).live : turn.render({ width, expanded: true });
     return {
@@ -105,7 +106,7 @@ export class Feed {
       lines(block, width) {
         if (block > entries().length) return live(width);
         const id = entries()[block - 1]?.id;
-        const view = { width, expanded: true };
+        const view = { width, cwd, expanded: true };
         const key = `${id} ${width} ${extras(id).length}`;
         const lines = laidOut.get(key) ?? [
           ...renderEntry(entries(), block - 1, view),
@@ -117,14 +118,17 @@ export class Feed {
     };
   }
 
+  get #view(): View {
+    return { width: this.#ui.width, cwd: this.#session.cwd };
+  }
+
   #printEntry(entry: Entry): void {
-    const { width } = this.#ui;
     const { reply } = this.turn;
     if (entry.type === 'outcome') this.#endReply('was cut short');
     const entries = this.#session.entries();
     const index = entries.findLastIndex(({ id }) => id === entry.id);
     const begun = entry.type === 'assistant' && reply.partlyPrinted;
-    this.#ui.print(begun ? reply.take(width, 0).finished : renderEntry(entries, index, { width }));
+    this.#ui.print(begun ? reply.take(this.#ui.width, 0).finished : renderEntry(entries, index, this.#view));
   }
 
   #endReply(fate: string): void {
