@@ -1,7 +1,7 @@
 const revivers = new Map<string, (state: never) => object>();
 const marks = new WeakMap<object, Recipe>();
 
-/** How to make an object again: `state` is plain data for the reviver named by `tag`. An array may be its own state. */
+/** How to make an object again: `state` is plain data for the reviver named by `tag`. */
 export interface Recipe {
   tag: string;
   state: unknown;
@@ -12,11 +12,13 @@ export interface Recipe {
  *
  *     const durable = revivable('subagent', (name: string) => handleFor(name));
  *     const handleFor = (name: string): Handle => durable(new Handle(name), name);
+ *
+ * For an object that can change, pass a function that gives its state at the time of saving.
  */
 export function revivable<State>(
   tag: string,
   revive: (state: State) => object,
-): <T extends object>(value: T, state: State) => T {
+): <T extends object>(value: T, state: State | (() => State)) => T {
   revivers.set(tag, revive);
   return (value, state) => {
     marks.set(value, { tag, state });

@@ -70,3 +70,18 @@ test('the clock stands still while pauses are renewed, and runs again when they 
   vi.advanceTimersByTime(1);
   expect(expire).toHaveBeenCalledOnce();
 });
+
+test('waiting for a model neither holds the cell open nor spends its time, but being stuck meanwhile does', async () => {
+  const answers = [];
+  const { text } = startKernel({ calls: { llm: () => new Promise((resolve) => answers.push(resolve)) } });
+  expect(await text("const reply = llm('a'); void llm('never answered'); 1")).toBe('1');
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'Date'] });
+  onTestFinished(() => vi.useRealTimers());
+  const waiting = text("void llm('a sign that the cell has begun'); await reply", { timeout: 1 });
+  while (answers.length < 3) await new Promise(setImmediate);
+  vi.advanceTimersByTime(2000);
+  vi.useRealTimers();
+  answers[0]('answer');
+  expect(await waiting).toBe('answer');
+  expect(await text('while (true) {}', { timeout: 0.1 })).toMatch(/timed out.*Variables are kept/);
+});

@@ -107,10 +107,11 @@ test("imports and the globals' own objects come back", async () => {
       `import fs, { existsSync } from 'node:fs'; import * as lib from './lib.mjs'; import { settings } from './lib.mjs';
        const path = require('path'), { inspect } = await import('util'); settings.n = 2;
        const results = { all: [await sh('echo hi')], files: await glob('*.mjs') }, one = results.all[0]`,
+      "results.files.push('more')",
     ],
     [
       "fs === require('fs') && existsSync('lib.mjs') && lib.f() === 1 && path === require('path') && settings.n === 2",
-      "inspect(one) === 'hi' && one === results.all[0] && inspect(results.files) === 'lib.mjs'",
+      "inspect(one) === 'hi' && one === results.all[0] && inspect(results.files) === 'lib.mjs\\nmore'",
     ],
   );
 });

@@ -114,7 +114,7 @@ export class Packer {
   #fill({ original, copy }: Visit): void {
     const recipe = recipeOf(original);
     if (recipe) {
-      const state = recipe.state === original && Array.isArray(original) ? Array.from(original) : recipe.state;
+      const state = typeof recipe.state === 'function' ? recipe.state() : recipe.state;
       this.#standIn({ kind: 'revivable', recipe: { ...recipe, state: this.#copy(state) } }, copy);
     } else if (types.isProxy(original)) throw new Unsavable('a Proxy');
     else if (typeof original === 'function') this.#standIn(this.#code(original), copy);
