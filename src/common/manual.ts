@@ -17,7 +17,7 @@ export const GLOBALS: ManualEntry[] = [
     signature: 'await sh(cmd, {cwd, env, input, timeout})',
     summary: 'bash; gives {stdout, stderr, exitCode, ok} and never throws. sh`git log ${file}` quotes its values',
     details:
-      'The result prints as the plain output, plus the exit code if the command failed. There is no stdin, terminal, pager or editor: pass `input`, or use `term`. `timeout` is in seconds. Each call is a new shell, so `cd` and `export` do not last. `cmd &` lives until the run ends.',
+      'The result prints as the plain output, plus the exit code if the command failed. There is no stdin, terminal, pager or editor: pass `input`, or use `term`. `timeout` is in seconds, and gives exit code 124. Each call is a new shell, so `cd` and `export` do not last. `cmd &` lives until the run ends.',
   },
   {
     names: ['read'],
@@ -42,21 +42,21 @@ export const GLOBALS: ManualEntry[] = [
     names: ['glob'],
     signature: 'await glob(pattern)',
     summary: 'paths, without those in .gitignore',
-    details: "For example `await glob('src/**/*.ts')`. The paths are relative to the project, and sorted.",
+    details: "For example `await glob('src/**/*.ts')`. The paths are relative to the project, and sorted. An array of patterns works, with `!` to leave some out. A pattern without `**` lists folders too, ending in `/`. `node_modules` is skipped unless named.",
   },
   {
     names: ['grep'],
     signature: 'await grep(pattern, path?)',
     summary: '[{path, line, text}]',
     details:
-      '`pattern` is a RegExp or its source. `path` is a file, a folder or a glob. Ignored and binary files are skipped.',
+      '`pattern` is a RegExp or its source. `path` is a file, a folder or a glob. A third argument takes `{glob, ignoreCase}`. Ignored and binary files are skipped.',
   },
   {
     names: ['term'],
     signature: 'await term(cmd)',
     summary: 'an interactive program: send(keys), await waitFor(pattern), screen(), kill()',
     details:
-      "The program runs on a real terminal and outlives the cell. `send('y\\r')` types, with `\\r` for Enter and `\\x03` for Ctrl+C. `screen()` is the text that a person would see.",
+      "The program runs on a real terminal and outlives the cell. `send('y\\r')` types, with `\\r` for Enter and `\\x03` for Ctrl+C. `screen()` is the text that a person would see, and `screen({scrollback: true})` all of it. `waitFor(pattern, {timeout: 30})` matches what came after the last `send`; without a pattern it waits for the exit.",
   },
   {
     names: ['show'],
@@ -141,7 +141,7 @@ export const GLOBALS: ManualEntry[] = [
     needs: 'mcp',
     signature: 'await mcp.SERVER.TOOL(args)',
     summary: "a tool of an MCP server; await help('mcp.SERVER') lists them with their schemas",
-    details: 'A server is connected on first use. A tool that reports an error throws.',
+    details: 'A server is connected on first use. The result is the tool\'s structured content if it has any, else its text. A tool that reports an error throws.',
   },
 ];
 // biome-ignore-end lint/suspicious/noTemplateCurlyInString: the manual shows template literals
