@@ -5,6 +5,7 @@ import { crc32 } from 'node:zlib';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { createModel } from '../../src/model/model.ts';
 import { DIALECTS } from '../support/endpoint-dialects.js';
+import { makeProject, runCommand } from '../support/ouro.js';
 import { CONNECTION, TOOL, user } from './support.js';
 
 const ID = 'global.anthropic.claude-sonnet-5-5';
@@ -33,7 +34,7 @@ const FRAMES = claude
   .stream(REPLY)
   .map((event) => frame({ ':message-type': 'event', ':event-type': 'chunk' }, { bytes: btoa(JSON.stringify(event)) }));
 
-async function bedrock(answers, { id = ID, env = SIGNING, stream = true } = {}) {
+async function startBedrock(answers) {
   vi.stubEnv('AWS_EC2_METADATA_DISABLED', 'true');
   const requests = [];
   const server = createServer(async (request, response) => {
@@ -45,12 +46,13 @@ async function bedrock(answers, { id = ID, env = SIGNING, stream = true } = {}) 
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => server.close().closeAllConnections());
-  const AWS_ENDPOINT_URL_BEDROCK_RUNTIME = `http://127.0.0.1:${server.address().port}`;
-  const model = createModel(`bedrock/${id}`, {
-    ...CONNECTION,
-    stream,
-    env: { ...env, AWS_ENDPOINT_URL_BEDROCK_RUNTIME },
-  });
+  const url = `http://127.0.0.1:${server.address().port}`;
+  return { requests, address: { AWS_ENDPOINT_URL_BEDROCK_RUNTIME: url, AWS_EC2_METADATA_DISABLED: 'true' } };
+}
+
+async function bedrock(answers, { id = ID, env = SIGNING, stream = true } = {}) {
+  const { requests, address } = await startBedrock(answers);
+  const model = createModel(`bedrock/${id}`, { ...CONNECTION, stream, env: { ...env, ...address } });
   const reply = model.complete({ system: '', tools: [TOOL], messages: [user('Go.')] }, new AbortController().signal);
   return { reply, requests };
 }
@@ -88,4 +90,13 @@ test('an older model gets the older version of the API', async () => {
   const { reply, requests } = await bedrock([FRAMES], { id });
   await reply;
   expect(requests[0].body.anthropic_version).toBe('bedrock-2023-05-31');
+});
+
+test('the built command signs with a profile from the credentials file', async () => {
+  const { requests, address } = await startBedrock([claude.whole({ ...REPLY, calls: [] })]);
+  const project = makeProject({ credentials: '[work]\naws_access_key_id = AKIDWORK\naws_secret_access_key = fake\n' });
+  const env = { ...address, AWS_PROFILE: 'work', AWS_SHARED_CREDENTIALS_FILE: 'credentials' };
+  const { stdout } = await runCommand(['-p', '--model', `bedrock/${ID}`, 'Go.'], { project, env });
+  expect(stdout).toBe('Running.\n');
+  expect(requests[0].headers.authorization).toContain('Credential=AKIDWORK/');
 });
