@@ -86,6 +86,17 @@ function repositoryOf(cwd: string): string[] {
   return existing([root, main]);
 }
 
+/** Outer folders first, and for one folder the last mount wins. A link is made again only where it was hidden. */
+function inOrder(mounts: string[][]): string[] {
+  const target = (mount: string[]): string => mount.at(-1) ?? '/';
+  const made: string[][] = [];
+  for (const mount of mounts.toSorted((a, b) => ancestry(target(a)).length - ancestry(target(b)).length)) {
+    const around = (): string[] | undefined => made.findLast((each) => within(target(each), target(mount)));
+    if (mount[0] !== '--symlink' || around()?.[0] === '--tmpfs') made.push(mount);
+  }
+  return made.flat();
+}
+
 /** Throws a `UsageError` where it cannot confine. */
 export function createSandbox({ mode, home, env, readable }: SandboxOptions): Confine {
   const bwrap = findBubblewrap(env);
@@ -97,10 +108,10 @@ export function createSandbox({ mode, home, env, readable }: SandboxOptions): Co
   const isHidden = (path: string): boolean => hidden.some((folder) => within(folder, path));
   const toolchains = [...toolchainsIn(homes, env), ...existing(['/run/current-system'])];
   const pty = attempt(() => dirname(createRequire(packagePath('package.json')).resolve('node-pty/package.json')));
-  const own = existing([...['bin', 'dist', 'skills', 'memory', 'package.json'].map((name) => packagePath(name)), pty]);
+  const own = existing([...['bin', 'dist', 'skills', 'memory', 'node_modules', 'package.json'].map((name) => packagePath(name)), pty]);
   const keyFiles = existing(KEY_VARIABLES.map((name) => env[name])).filter((path) => !statSync(path).isDirectory());
 
-  /** Where `path` leads inside the sandbox: a link in a hidden folder is gone, so it must be a folder there. */
+  /** Where `path` leads inside the sandbox, in which the links of hidden folders are gone. */
   const placeOf = (path: string): string => {
     const gate = ancestry(path).find((folder) => isHidden(realpathSync(folder))) ?? path;
     return join(realpathSync(gate), relative(gate, path));
@@ -110,6 +121,8 @@ export function createSandbox({ mode, home, env, readable }: SandboxOptions): Co
     const base = [home, ...homes].find((folder) => within(folder, path));
     return real(path) === (base ? join(realpathSync(base), relative(base, path)) : path);
   };
+
+  const projects = new Set<string>();
 
   return (argv, { cwd, writable = [], readable: alsoReadable = [] }) => {
     const project = realpathSync(cwd);
@@ -126,24 +139,24 @@ export function createSandbox({ mode, home, env, readable }: SandboxOptions): Co
     // The project is as writable as the mode says, but for a hidden folder that lies in it.
     const needsMount = (path: string): boolean =>
       !isInside(path) || hidden.some((folder) => folder !== project && within(project, folder) && within(folder, path));
-    const tools = toolchains.filter((path) => isHidden(placeOf(path)) && !within(cwd, path));
+    projects.add(project);
+    const canBePlanted = (path: string): boolean => [cwd, ...projects].some((folder) => within(folder, path));
+    const tools = existing(toolchains).filter((path) => isHidden(placeOf(path)) && (!canBePlanted(path) || isHonest(path)));
 
     const binds = (flag: string, paths: string[]): string[][] =>
       paths.flatMap((path) => {
         const source = realpathSync(path);
-        return [...new Set([source, placeOf(path)])].map((place) => [flag, source, place]);
+        const place = placeOf(path);
+        return [[flag, source, source], ...(place === source ? [] : [['--symlink', source, place]])];
       });
     const mounts = [
       ...binds('--ro-bind', [...tools, ...repositoryOf(project), ...asked].filter(needsMount)),
       ...hidden.map((folder) => ['--tmpfs', folder]),
       ...binds(mode === 'workspace' ? '--bind' : '--ro-bind', [cwd]),
       ...binds('--bind', existing(writable)),
-      ...binds('--ro-bind', [...guarded, ...own]),
+      ...binds('--ro-bind', [...guarded, ...existing(own)]),
       ...existing(keyFiles).map((path) => ['--ro-bind', '/dev/null', realpathSync(path)]),
     ];
-    // Outer folders first, and for one folder the last mount above wins.
-    const depth = (mount: string[]): number => ancestry(mount.at(-1) ?? '/').length;
-    const options = mounts.toSorted((a, b) => depth(a) - depth(b)).flat();
-    return [bwrap, ...ISOLATION, ...options, '--setenv', 'TMPDIR', '/tmp', '--chdir', placeOf(cwd), '--', ...argv];
+    return [bwrap, ...ISOLATION, ...inOrder(mounts), '--setenv', 'TMPDIR', '/tmp', '--chdir', project, '--', ...argv];
   };
 }

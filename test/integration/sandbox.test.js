@@ -7,6 +7,8 @@ import { dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { createSandbox } from '../../src/kernel/sandbox.ts';
 import { packagePath } from '../../src/package.ts';
+import { cell } from '../support/endpoint.js';
+import { runOuro } from '../support/ouro.js';
 
 const git = (cwd, ...args) =>
   execFileSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@example.com', ...args], { cwd, stdio: 'ignore' });
@@ -16,7 +18,7 @@ describe.each([
   ['in /tmp', '/tmp'],
   ['elsewhere', packagePath('.cache')],
 ])('with a home %s', (_, base) => {
-  function machine({ mode = 'workspace', readable = [], files = {} } = {}) {
+  function machine({ mode = 'workspace', readable = [], files = {}, links = {} } = {}) {
     fs.mkdirSync(base, { recursive: true });
     const root = fs.realpathSync(fs.mkdtempSync(join(base, '.ouro-sandbox-')));
     onTestFinished(() => fs.rmSync(root, { recursive: true }));
@@ -26,7 +28,8 @@ describe.each([
       fs.mkdirSync(dirname(at(path)), { recursive: true });
       fs.writeFileSync(at(path), text, { mode: 0o755 });
     }
-    const PATH = `${at('home/tool/bin')}:${dirname(process.execPath)}:/usr/bin:/bin`;
+    for (const [path, target] of Object.entries(links)) fs.symlinkSync(target, at(path));
+    const PATH = `${at('home/tool/bin')}:${at('home/.nvm/current/bin')}:${dirname(process.execPath)}:/usr/bin:/bin`;
     const env = { HOME: at('home'), PATH, KUBECONFIG: at('cluster') };
     const confine = createSandbox({ mode, home: at('home/.ouro'), env, readable: readable.map(at) });
     const argv = (script, folders) => confine(['sh', '-c', script], { cwd: at('home/project'), ...folders });
@@ -69,6 +72,14 @@ describe.each([
     expect(shown).toMatch(/^cargo$/m);
     expect(shown).toMatch(/^ouro\.js$/m);
     expect(shown).not.toContain('FAKE-KEY');
+  });
+
+  test('a toolchain may be reached through links', async () => {
+    const { run, at } = machine({
+      files: { 'home/.nvm/v1/bin/greet': '#!/bin/sh\necho hello' },
+      links: { 'home/tool': '.nvm/current', 'home/.nvm/current': 'v1', 'home/.volta': '.nvm' },
+    });
+    expect(await run(`greet; ${at('home/.volta/current/bin/greet')}`)).toBe('hello\nhello\n');
   });
 
   test('a link in the project does not bring a key in', async () => {
@@ -130,4 +141,17 @@ describe.each([
     expect(output.slice(3)).toEqual(['three\n', 'four\n']);
     expect(() => argv(':', { cwd: at('home') })).toThrow(/cannot be the project/);
   });
+});
+
+test('the globals work in a confined kernel, and a stuck cell is stopped there', async () => {
+  const script = [
+    cell("write('a', 'one'); edit('a', 'one', 'two'); const kept = await sh('cat a; sleep 300 &'); kept"),
+    cell('while (true) {}', { timeout: 0.2 }),
+    cell("`${kept} ${await glob('*')} ${await (await term('tty; read')).waitFor('pts')}`"),
+    cell("await rlm.harness.createSkill('twice', {description: 'd', code: 'export default (n) => 2 * n'}); skills.twice(21)"),
+    cell("await sh('cat $OURO_HOME/sessions/*/session.jsonl')"),
+  ];
+  const { code, results, project } = await runOuro({ args: ['--sandbox', 'workspace'], script });
+  expect([code, project.read('a')]).toEqual([0, 'two']);
+  expect(results).toEqual(['two', expect.stringMatching(/time/i), 'two .ouro/,a /dev/pts/0', '42', expect.stringMatching(/No such file/)]);
 });

@@ -76,6 +76,7 @@ async function run(script: string, { cwd = '.', env, input, timeout }: ShellOpti
   const { signal } = currentCell();
   const { execa } = await import('./shell/execa.ts');
   signal.throwIfAborted();
+  if (input instanceof Promise) throw new TypeError('The input of sh is a promise: await it.');
   const folder = pathFrom('sh', cwd);
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
     return new ShellResult('', `The folder ${folder} does not exist.`, 127);

@@ -1,3 +1,5 @@
+import { chmodSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { messageOf } from '../../common/errors.ts';
 import { checkOptions, describe, pathFrom } from './arguments.ts';
 import type { Program } from './shell/program.ts';
@@ -7,6 +9,15 @@ interface TermOptions {
   env?: Record<string, string>;
   cols?: number;
   rows?: number;
+}
+
+/** node-pty 1.1.0 ships its helper for macOS without the mode that lets it run. */
+function mendHelper(): void {
+  try {
+    chmodSync(createRequire(import.meta.url).resolve(`node-pty/prebuilds/darwin-${process.arch}/spawn-helper`), 0o755);
+  } catch {
+    // It was built from source, or belongs to another user.
+  }
 }
 
 export async function term(command = 'bash', options?: TermOptions): Promise<Program> {
@@ -22,6 +33,7 @@ export async function term(command = 'bash', options?: TermOptions): Promise<Pro
     }),
     import('./shell/program.ts'),
   ]);
+  if (process.platform === 'darwin') mendHelper();
   const settings = { name: 'xterm-256color', cols, rows, cwd: pathFrom('term', cwd), env: { ...process.env, ...env } };
   return new Program(pty.spawn('bash', ['-c', command], settings));
 }

@@ -1,6 +1,11 @@
+import { cpSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { GLOBALS } from '../../../src/common/manual.ts';
 import { connectMcp } from '../../../src/mcp/clients.ts';
+import { packagePath } from '../../../src/package.ts';
+import { cell } from '../../support/endpoint.js';
+import { makeProject, runOuro } from '../../support/ouro.js';
 import { isAlive, startKernel } from '../../support/kernel.js';
 import { PIXEL, stdioServer } from '../../support/mcp-server.js';
 
@@ -85,4 +90,19 @@ test('term has a real screen, answers its queries, and ends with kill() or the k
   expect(pids.split(',').map(isAlive)).toEqual([false, true]);
   await k.crash();
   await expect.poll(() => isAlive(pids.split(',')[1])).toBe(false);
+});
+
+test('without node-pty, term says so and the run goes on', async () => {
+  const project = makeProject();
+  for (const part of ['bin', 'dist', 'package.json']) cpSync(packagePath(part), join(project.root, 'ouro', part), { recursive: true });
+  const binary = join(project.root, 'ouro/bin/ouro.js');
+  const { results } = await runOuro({ project, binary, script: [cell("await term('true')"), cell("sh('echo fine')")] });
+  expect(results).toEqual([expect.stringMatching(/optional package node-pty.*Use sh/), 'fine']);
+});
+
+test('a file that cannot grow is left as it was', async () => {
+  const confine = (argv) => ['sh', '-c', 'ulimit -f 200; exec "$@"', 'sh', ...argv];
+  const k = startKernel({ files: { a: 'one two' }, confine });
+  expect(await k.text("edit('a', 'one', 'x'.repeat(1e6))")).toMatch(/EFBIG/);
+  expect(k.read('a')).toBe('one two');
 });
