@@ -63,7 +63,7 @@ export class Chat {
     this.editor = createEditor(this);
     this.approvals = new Approvals(this);
     this.#shellChanges = new ShellChanges(session, this.feed);
-    this.#unsubscribe = session.subscribe((event) => this.attempt(() => this.#hear(event)));
+    this.#unsubscribe = session.subscribe((event) => void this.#hear(event).catch((error) => ui.complain(error)));
     ui.backdrop = (width, room) =>
       this.feed.backdrop(
         width,
@@ -79,7 +79,9 @@ export class Chat {
 
   /** Shows the error, if there is one. */
   attempt(action: () => unknown): void {
-    void (async () => action())().catch((error) => this.ui.complain(error));
+    void (async () => action())()
+      .catch((error) => this.ui.complain(error))
+      .finally(() => this.ui.refresh());
   }
 
   configure(settings: Chat['changed']): void {
@@ -130,7 +132,6 @@ export class Chat {
       this.attempt(async () => {
         this.#usageTimer = undefined;
         this.usage = await this.session.usage();
-        this.ui.refresh();
       });
     }, USAGE_DELAY_MS).unref();
   }
@@ -177,7 +178,7 @@ export class Chat {
     this.feed.working(this.state === 'ready' ? undefined : (this.#task?.label ?? 'Working'));
   }
 
-  #hear(event: Event): void | Promise<void> {
+  async #hear(event: Event): Promise<void> {
     this.feed.hear(event);
     this.#sync();
     if (event.type === 'result') setImmediate(() => this.#settle());
@@ -189,6 +190,6 @@ export class Chat {
       const delivered = this.waiting.findIndex(({ text, takeBack }) => takeBack && text === entry.text);
       if (delivered >= 0) this.waiting.splice(delivered, 1);
     }
-    return this.#shellChanges.hear(entry);
+    await this.#shellChanges.hear(entry);
   }
 }

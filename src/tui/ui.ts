@@ -21,7 +21,8 @@ export class Ui {
   readonly #terminal: Terminal;
   readonly #screen = new Screen((data) => this.#terminal.write(data));
   #panels: Panel[] = [];
-  #typedAhead: Key[] = [];
+  /** Those that no panel has taken yet. */
+  #keys: Key[] = [];
   #finished: string[] = [];
   #controls: Frame | undefined;
   #above: { room: number; lines: string[] } | undefined;
@@ -96,7 +97,7 @@ export class Ui {
       for (const each of [this.ended, signal]) each?.addEventListener('abort', dismiss);
       this.#panels.push(panel);
       this.#controls = this.#above = undefined;
-      queueMicrotask(() => this.#press(this.#typedAhead.splice(0)));
+      queueMicrotask(() => this.#press([]));
     });
   }
 
@@ -129,20 +130,23 @@ export class Ui {
   }
 
   #press(keys: Key[]): void {
-    for (const key of keys) {
-      const panel = this.#panels.at(-1);
+    this.#keys = this.#keys.concat(keys);
+    const panel = this.#panels.at(-1);
+    if (!panel && this.#keys.some(({ name }) => name === 'ctrl+c')) this.end(130);
+    while (panel && panel === this.#panels.at(-1) && this.#keys.length > 0) {
+      const key = this.#keys.shift() as Key;
       try {
         if (key.name === 'ctrl+z') void this.lend(() => process.kill(0, 'SIGTSTP'));
-        else if (panel) panel.press(key);
-        else if (key.name === 'ctrl+c') this.end(130);
-        else this.#typedAhead.push(key);
+        else panel.press(key);
       } catch (error) {
         this.complain(error);
       }
-      if (panel?.above) this.#above = undefined;
     }
     this.#controls = undefined;
-    this.#paint();
+    if (panel?.above) this.#above = undefined;
+    // Whoever awaits a panel's answer goes first, so that the next keys and frame are for what follows it.
+    if (panel === this.#panels.at(-1)) this.#paint();
+    else setImmediate(() => this.#press([]));
   }
 
   #draw(): void {

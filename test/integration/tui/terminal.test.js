@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { byModel, cell, HANG, refuse, say } from '../../support/endpoint.js';
-import { isAlive } from '../../support/processes.js';
+import { isAlive } from '../../support/kernel.js';
 import { ctrl, KEY } from '../../support/terminal.js';
 import { held, latch, OURO, occurrences, project } from './start.js';
 
