@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, parse, resolve } from 'node:path';
 import { messageOf, UsageError } from '../common/errors.ts';
+import { compareAll } from '../eval/compare.ts';
 import { summarise } from '../eval/report.ts';
 import { readRun } from '../eval/store.ts';
 import { logFile } from '../session/read.ts';
@@ -63,6 +64,7 @@ export function exportEval(dir: string, file = join(dir, 'report.html')): Export
     return packed;
   });
   const name = basename(resolve(dir));
-  const subject = block('subject', { type: 'eval', name, plan, results, warnings, report: summarise(run) });
+  const figures = { report: summarise(run), comparisons: compareAll([run]) };
+  const subject = block('subject', { type: 'eval', name, plan, results, warnings, ...figures });
   return { path: save(file, page([subject, ...rollouts])), warnings };
 }

@@ -1,3 +1,4 @@
+import type { Comparison } from '../eval/compare.ts';
 import type { Plan, Report, Result } from '../eval/types.ts';
 import type { Entry, Header } from '../session/entries.ts';
 
@@ -15,6 +16,7 @@ export interface Evaluation {
   plan: Plan;
   results: Result[];
   report: Report;
+  comparisons: Comparison[];
   warnings: string[];
 }
 

@@ -169,6 +169,7 @@ test('each result of an eval opens its trace and its grading', async () => {
   expect(await page.locator('.tasks tr').allTextContents()).toEqual(['Taskableweak', 'easy✓✓✓✓', 'hard✓✓✗✗']);
   expect(await page.locator('.figures td:nth-child(3)').allTextContents()).toEqual(['4 of 4', '2 of 4']);
   expect(await page.getByRole('img').count()).toBe(3);
+  expect(await text('main p')).toMatch(/^no evidence weak against able.*worse on 1/);
 
   await page.getByRole('link', { name: 'Trial 2: fail' }).click();
   await choose('Turn 1');

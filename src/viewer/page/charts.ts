@@ -3,7 +3,7 @@ import type { ArmReport } from '../../eval/types.ts';
 import { type Child, html, number, percent, span, svg } from './dom.ts';
 
 const SERIES = 6;
-const BOX = { left: 42, right: 380, top: 10, bottom: 170 };
+const BOX = { left: 42, right: 372, top: 10, bottom: 170 };
 
 export const seriesOf = (index: number): string => `series-${index % SERIES}`;
 
@@ -44,7 +44,9 @@ function passRates(arms: ArmReport[]): HTMLElement {
       dot(middle(index), rate.value, `${arm}: ${percent(rate.value)}`),
     ];
   });
-  const ticks = arms.map((arm, index): [number, string] => [middle(index), percent(arm.passRate?.value)]);
+  const room = Math.floor(54 / arms.length);
+  const shortened = (name: string): string => (name.length > room ? `…${name.slice(name.length - room)}` : name);
+  const ticks = arms.map(({ arm }, index): [number, string] => [middle(index), shortened(arm)]);
   return chart('Pass rate', 'with its 95% interval', ticks, bars);
 }
 
@@ -52,9 +54,11 @@ function bySpend(arms: ArmReport[]): Child {
   const priced = arms.every((arm) => arm.mean?.cost !== null);
   const spendOf = ({ mean }: ArmReport): number => (priced ? mean?.cost : mean?.tokens) ?? 0;
   const format = (value: number): string => (priced ? formatCost(value) : number(Math.round(value)));
-  const most = Math.max(...arms.map(spendOf)) * 1.1;
-  if (most === 0) return false;
-  const ticks = [0, 0.3, 0.6, 0.9].map((share): [number, string] => [share, format(share * most)]);
+  const highest = Math.max(...arms.map(spendOf));
+  if (highest === 0) return false;
+  const unit = 2 * 10 ** Math.floor(Math.log10(highest));
+  const most = Math.ceil(highest / unit) * unit;
+  const ticks = [0, 0.25, 0.5, 0.75, 1].map((share): [number, string] => [share, format(share * most)]);
   const dots = arms.map((arm) => [
     arm.passRate && dot(spendOf(arm) / most, arm.passRate.value, `${arm.arm}: ${format(spendOf(arm))}`),
   ]);

@@ -1,4 +1,5 @@
 import { count, formatCost, formatDuration } from '../../common/format.ts';
+import type { Comparison } from '../../eval/compare.ts';
 import type { ArmReport, Result } from '../../eval/types.ts';
 import type { Evaluation } from '../types.ts';
 import { charts, seriesOf } from './charts.ts';
@@ -41,8 +42,16 @@ function mark(result: Result): HTMLElement {
   return html('a', { class: `mark ${tone}`, href: link({ rollout: folder }), title, 'aria-label': title }, sign);
 }
 
+function verdictOf({ before, after, passes, better, worse }: Comparison): Child {
+  if (!passes) return false;
+  const tone = ({ helps: 'good', hurts: 'bad', 'no evidence': 'quiet' } as const)[passes.verdict];
+  const moved = `better on ${count(better.length, 'task')}, worse on ${worse.length}`;
+  return html('p', {}, [badge(passes.verdict, tone), ` ${after} against ${before}, trial for trial: ${moved}.`]);
+}
+
 /** `from` is the rollout that the reader comes back from. */
-export function showEvaluation({ name, plan, results, report, warnings }: Evaluation, from: string | null): void {
+export function showEvaluation(evaluation: Evaluation, from: string | null): void {
+  const { name, plan, results, report, comparisons, warnings } = evaluation;
   const { arms } = report;
   const marks = new Map(results.map((result) => [JSON.stringify([result.task, result.arm, result.trial]), result]));
   const trialsOf = (task: string, arm: string): Child[] =>
@@ -74,7 +83,7 @@ export function showEvaluation({ name, plan, results, report, warnings }: Evalua
       themeButton(),
     ]),
     ...notices(warnings),
-    html('main', { class: 'evaluation' }, [figures, charts(arms), tasks]),
+    html('main', { class: 'evaluation' }, [figures, ...comparisons.map(verdictOf), charts(arms), tasks]),
     html('footer', {}, '✓ pass   ✗ fail   ! tampered   ? invalid, which no rate counts. Each result opens its trace.'),
   );
   if (from) [...tasks.querySelectorAll('a')].find((anchor) => anchor.hash === link({ rollout: from }))?.focus();
