@@ -7,13 +7,13 @@ inputs:
     required: true
   task:
     description: What to do. Without it, the task is to make the gates pass.
-    default: ''
+    default: ""
   model:
     description: PROVIDER/ID. Give its key in the step's env.
-    default: ''
+    default: ""
   args:
     description: More arguments for ouro, one a line, such as --verify or --max-cost=2.
-    default: ''
+    default: ""
   working-directory:
     description: The project's folder.
     default: .

@@ -42,7 +42,8 @@ export const GLOBALS: ManualEntry[] = [
     names: ['glob'],
     signature: 'await glob(pattern)',
     summary: 'paths, without those in .gitignore',
-    details: "For example `await glob('src/**/*.ts')`. The paths are relative to the project, and sorted. An array of patterns works, with `!` to leave some out. A pattern without `**` lists folders too, ending in `/`. `node_modules` is skipped unless named.",
+    details:
+      "For example `await glob('src/**/*.ts')`. The paths are relative to the project, and sorted. An array of patterns works, with `!` to leave some out. A pattern without `**` lists folders too, ending in `/`. `node_modules` is skipped unless named.",
   },
   {
     names: ['grep'],
@@ -141,7 +142,8 @@ export const GLOBALS: ManualEntry[] = [
     needs: 'mcp',
     signature: 'await mcp.SERVER.TOOL(args)',
     summary: "a tool of an MCP server; await help('mcp.SERVER') lists them with their schemas",
-    details: 'A server is connected on first use. The result is the tool\'s structured content if it has any, else its text. A tool that reports an error throws.',
+    details:
+      "A server is connected on first use. The result is the tool's structured content if it has any, else its text. A tool that reports an error throws.",
   },
 ];
 // biome-ignore-end lint/suspicious/noTemplateCurlyInString: the manual shows template literals

@@ -108,7 +108,10 @@ export function createSandbox({ mode, home, env, readable }: SandboxOptions): Co
   const isHidden = (path: string): boolean => hidden.some((folder) => within(folder, path));
   const toolchains = [...toolchainsIn(homes, env), ...existing(['/run/current-system'])];
   const pty = attempt(() => dirname(createRequire(packagePath('package.json')).resolve('node-pty/package.json')));
-  const own = existing([...['bin', 'dist', 'skills', 'memory', 'node_modules', 'package.json'].map((name) => packagePath(name)), pty]);
+  const own = existing([
+    ...['bin', 'dist', 'skills', 'memory', 'node_modules', 'package.json'].map((name) => packagePath(name)),
+    pty,
+  ]);
   const keyFiles = existing(KEY_VARIABLES.map((name) => env[name])).filter((path) => !statSync(path).isDirectory());
 
   /** Where `path` leads inside the sandbox, in which the links of hidden folders are gone. */
@@ -141,7 +144,9 @@ export function createSandbox({ mode, home, env, readable }: SandboxOptions): Co
       !isInside(path) || hidden.some((folder) => folder !== project && within(project, folder) && within(folder, path));
     projects.add(project);
     const canBePlanted = (path: string): boolean => [cwd, ...projects].some((folder) => within(folder, path));
-    const tools = existing(toolchains).filter((path) => isHidden(placeOf(path)) && (!canBePlanted(path) || isHonest(path)));
+    const tools = existing(toolchains).filter(
+      (path) => isHidden(placeOf(path)) && (!canBePlanted(path) || isHonest(path)),
+    );
 
     const binds = (flag: string, paths: string[]): string[][] =>
       paths.flatMap((path) => {

@@ -9,13 +9,21 @@ const { $defs } = JSON.parse(readFileSync(packagePath('node_modules/@agentclient
 const validators = new Map();
 
 function problemsOf(value, method, isResponse) {
-  const name = Object.keys($defs).find((key) => $defs[key]['x-method'] === method && key.endsWith('Response') === isResponse);
+  const name = Object.keys($defs).find(
+    (key) => $defs[key]['x-method'] === method && key.endsWith('Response') === isResponse,
+  );
   if (!validators.has(name)) validators.set(name, new Validator({ $defs, $ref: `#/$defs/${name}` }, '2020-12'));
   return validators.get(name).validate(value).valid ? [] : [{ name, value }];
 }
 
 export async function startEditor({ project = makeProject(), capabilities = {}, ...options } = {}) {
-  const { child, output, endpoint, finished } = await startOuro({ ...options, project, mode: 'acp', prompt: '', stdin: null });
+  const { child, output, endpoint, finished } = await startOuro({
+    ...options,
+    project,
+    mode: 'acp',
+    prompt: '',
+    stdin: null,
+  });
   const frames = () => parseLines(output.stdout.slice(0, output.stdout.lastIndexOf('\n') + 1));
   const send = (frame) => child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', ...frame })}\n`);
   const methods = [];
@@ -40,12 +48,14 @@ export async function startEditor({ project = makeProject(), capabilities = {}, 
     send({ id, method, params });
     return frame((each) => each.id === id && !each.method);
   }
-  const updates = (kind) => frames().flatMap(({ params }) => (params?.update?.sessionUpdate.match(kind) ? params.update : []));
+  const updates = (kind) =>
+    frames().flatMap(({ params }) => (params?.update?.sessionUpdate.match(kind) ? params.update : []));
 
   await call('initialize', { protocolVersion: 1, clientCapabilities: capabilities });
   return {
     ...{ child, project, finished, hangUp, requests: endpoint.requests, frames, frame, send, call, updates },
-    open: async (params) => (await call('session/new', { cwd: project.dir, mcpServers: [], ...params })).result.sessionId,
+    open: async (params) =>
+      (await call('session/new', { cwd: project.dir, mcpServers: [], ...params })).result.sessionId,
     /** Gives the stop reason, or the error. */
     async prompt(sessionId, words = 'Go.') {
       const prompt = typeof words === 'string' ? [{ type: 'text', text: words }] : words;
@@ -55,11 +65,14 @@ export async function startEditor({ project = makeProject(), capabilities = {}, 
     /** Each message, put together from its chunks. */
     messages(kind = 'agent_message_chunk') {
       const texts = new Map();
-      for (const { messageId, content } of updates(kind)) texts.set(messageId, (texts.get(messageId) ?? '') + (content.text ?? ''));
+      for (const { messageId, content } of updates(kind))
+        texts.set(messageId, (texts.get(messageId) ?? '') + (content.text ?? ''));
       return [...texts.values()].map((text) => text.trim());
     },
     /** Each tool call as it stands after its updates. */
     toolCalls: () =>
-      updates(/^tool_call$/).map(({ toolCallId }) => Object.assign({}, ...updates('tool_call').filter((each) => each.toolCallId === toolCallId))),
+      updates(/^tool_call$/).map(({ toolCallId }) =>
+        Object.assign({}, ...updates('tool_call').filter((each) => each.toolCallId === toolCallId)),
+      ),
   };
 }

@@ -28,14 +28,22 @@ test('a turn is streamed with its diffs, and load replays it where resume does n
   expect([editor.messages(), editor.messages('thought')]).toEqual([['Editing.', 'Done.'], ['Hm.']]);
   const calls = editor.toolCalls();
   expect(calls.map(({ status }) => status)).toEqual(['completed', 'failed']);
-  expect(calls[0].content.at(-1)).toEqual({ type: 'diff', path: `${project.dir}/a.txt`, oldText: 'one\n', newText: 'two\n' });
+  expect(calls[0].content.at(-1)).toEqual({
+    type: 'diff',
+    path: `${project.dir}/a.txt`,
+    oldText: 'one\n',
+    newText: 'two\n',
+  });
   expect(calls[1].content[1].content.text).toMatch(/^````\nError: ```/);
   expect(editor.updates('usage_update')[0].used).toBeGreaterThan(0);
   expect((await editor.hangUp()).code).toBe(0);
 
   const later = await startEditor({ project, script: [cell('kept')] });
   const listed = (cwd) => later.call('session/list', { cwd }).then(({ result }) => result.sessions);
-  expect([await listed(project.dir), await listed(project.root)]).toMatchObject([[{ sessionId, cwd: project.dir }], []]);
+  expect([await listed(project.dir), await listed(project.root)]).toMatchObject([
+    [{ sessionId, cwd: project.dir }],
+    [],
+  ]);
   await later.call('session/resume', { sessionId, cwd: project.dir });
   expect(later.updates(/message|tool/)).toEqual([]);
   await later.call('session/load', { sessionId, cwd: project.dir, mcpServers: [] });
@@ -48,11 +56,18 @@ test('a turn is streamed with its diffs, and load replays it where resume does n
 test('malformed frames, wrong requests and a dead MCP server are errors, and the sessions go on', async () => {
   const http = await serveHttp();
   onTestFinished(http.close);
-  const script = [cell('await mcp.shop.die()'), refuse(401, 'bad key'), cell("await mcp.web.echo({word: process.cwd()})")];
+  const script = [
+    cell('await mcp.shop.die()'),
+    refuse(401, 'bad key'),
+    cell('await mcp.web.echo({word: process.cwd()})'),
+  ];
   const editor = await startEditor({ script });
   const { root, dir } = editor.project;
   const first = await editor.open({ mcpServers: [shop()] });
-  const second = await editor.open({ cwd: root, mcpServers: [{ type: 'http', name: 'web', url: http.url, headers: pairs({ key: 'fake' }) }] });
+  const second = await editor.open({
+    cwd: root,
+    mcpServers: [{ type: 'http', name: 'web', url: http.url, headers: pairs({ key: 'fake' }) }],
+  });
   editor.child.stdin.write('{"jsonrpc": \n[]\n42\n{"jsonrpc": "2.0", "method": "session/cancel"}\n');
   const wrong = [
     ['no/such', {}, -32601],
@@ -63,9 +78,14 @@ test('malformed frames, wrong requests and a dead MCP server are errors, and the
     ['session/list', { cursor: 'mine' }, -32602],
     ['session/prompt', { sessionId: 'none', prompt: [] }, -32002],
     ['session/prompt', { sessionId: first, prompt: [] }, -32602],
-    ['session/prompt', { sessionId: first, prompt: [{ type: 'image', mimeType: 'image/png', data: btoa('<html>') }] }, -32602],
+    [
+      'session/prompt',
+      { sessionId: first, prompt: [{ type: 'image', mimeType: 'image/png', data: btoa('<html>') }] },
+      -32602,
+    ],
   ];
-  for (const [method, params, code] of wrong) expect([params, (await editor.call(method, params)).error?.code]).toEqual([params, code]);
+  for (const [method, params, code] of wrong)
+    expect([params, (await editor.call(method, params)).error?.code]).toEqual([params, code]);
   expect(editor.frames().flatMap(({ id, error }) => (id === null ? error.code : []))).toEqual([-32700, -32600, -32600]);
 
   expect(await editor.prompt(first)).toMatchObject({ code: -32603, message: expect.stringContaining('bad key') });
@@ -76,13 +96,19 @@ test('malformed frames, wrong requests and a dead MCP server are errors, and the
 
 test('a cancel ends the prompt at work and the one that waits, and closing ends everything', async () => {
   const delegate = cell("await mcp.shop.whoami(); await rlm('Wait.', {model: 'child'})");
-  const editor = await startEditor({ script: byModel({ main: [cell('await new Promise(() => {})'), delegate], child: [BUSY] }) });
+  const editor = await startEditor({
+    script: byModel({ main: [cell('await new Promise(() => {})'), delegate], child: [BUSY] }),
+  });
   const { project } = editor;
   const sessionId = await editor.open({ mcpServers: [shop({ JOURNAL: `${project.dir}/journal` })] });
   const both = [editor.prompt(sessionId), editor.prompt(sessionId)];
   await expect.poll(() => editor.toolCalls()[0]?.status).toBe('in_progress');
   editor.send({ method: 'session/cancel', params: { sessionId } });
-  expect([await Promise.all(both), editor.toolCalls()[0].status, editor.requests.length]).toEqual([['cancelled', 'cancelled'], 'failed', 1]);
+  expect([await Promise.all(both), editor.toolCalls()[0].status, editor.requests.length]).toEqual([
+    ['cancelled', 'cancelled'],
+    'failed',
+    1,
+  ]);
 
   const pending = editor.prompt(sessionId);
   await expect.poll(() => project.has('pid') && project.read('pid')).toBeTruthy();
@@ -94,7 +120,11 @@ test('a cancel ends the prompt at work and the one that waits, and closing ends 
   expect((await editor.hangUp()).requests).toHaveLength(spent);
 });
 
-test.each([['SIGKILL', null], ['SIGTERM', 143], ['a hang-up', 0]])('%s leaves no kernel and no MCP server', async (how, code) => {
+test.each([
+  ['SIGKILL', null],
+  ['SIGTERM', 143],
+  ['a hang-up', 0],
+])('%s leaves no kernel and no MCP server', async (how, code) => {
   const editor = await startEditor({ script: [cell('await mcp.shop.whoami()'), BUSY] });
   const { project } = editor;
   const sessionId = await editor.open({ mcpServers: [shop({ JOURNAL: `${project.dir}/journal`, STUBBORN: '1' })] });
@@ -103,7 +133,9 @@ test.each([['SIGKILL', null], ['SIGTERM', 143], ['a hang-up', 0]])('%s leaves no
   if (how.startsWith('SIG')) editor.child.kill(how);
   else editor.hangUp();
   expect((await editor.finished).code).toBe(code);
-  await expect.poll(() => [project.read('pid'), parseLines(project.read('journal'))[0].pid].filter(isAlive)).toEqual([]);
+  await expect
+    .poll(() => [project.read('pid'), parseLines(project.read('journal'))[0].pid].filter(isAlive))
+    .toEqual([]);
 });
 
 test('under --approve a cell runs only when the editor says so', async () => {
@@ -131,15 +163,22 @@ test('under --approve a cell runs only when the editor says so', async () => {
 });
 
 test('slash commands', async () => {
-  const project = makeProject({ 'skills/tidy/SKILL.md': '---\nname: tidy\ndescription: Tidies.\n---\nSORT-THE-DRAWERS' });
-  const lesson = "await rlm.harness.createMemory('m', 'A fact.'); rlm.finish({reason: 'It came up.', evidence: [context[0].id]})";
+  const project = makeProject({
+    'skills/tidy/SKILL.md': '---\nname: tidy\ndescription: Tidies.\n---\nSORT-THE-DRAWERS',
+  });
+  const lesson =
+    "await rlm.harness.createMemory('m', 'A fact.'); rlm.finish({reason: 'It came up.', evidence: [context[0].id]})";
   const script = byModel({ main: () => say('All tests pass.'), refiner: [cell(lesson)], summariser: [say('SHORT')] });
   const args = ['--gate-retries', '0', '--model-for', 'refine=refiner', '--model-for', 'compact=summariser'];
   const editor = await startEditor({ project, script, args });
   const sessionId = await editor.open();
   const offer = await editor.frame(({ params }) => params?.update?.availableCommands);
-  expect(offer.params.update.availableCommands.map(({ name }) => name)).toEqual(expect.arrayContaining(['compact', 'refine', 'autonomous', 'tidy']));
-  expect(editor.frames().findIndex(({ params }) => params)).toBeGreaterThan(editor.frames().findIndex(({ result }) => result?.sessionId));
+  expect(offer.params.update.availableCommands.map(({ name }) => name)).toEqual(
+    expect.arrayContaining(['compact', 'refine', 'autonomous', 'tidy']),
+  );
+  expect(editor.frames().findIndex(({ params }) => params)).toBeGreaterThan(
+    editor.frames().findIndex(({ result }) => result?.sessionId),
+  );
 
   await editor.prompt(sessionId, `/tidy the desk${' and all on it'.repeat(500)}`);
   expect(editor.requests[0].messages.at(-1).text).toMatch(/SORT-THE-DRAWERS\n\nthe desk/);
@@ -156,7 +195,12 @@ test('slash commands', async () => {
 
 test('a limit is a stop reason, and notices go to an editor that takes them', async () => {
   const project = makeProject({ '.mcp.json': '{"mcpServers": {}}' });
-  const editor = await startEditor({ project, args: ['--max-turns', '1'], script: [cell('1')], capabilities: { session: { notices: {} } } });
+  const editor = await startEditor({
+    project,
+    args: ['--max-turns', '1'],
+    script: [cell('1')],
+    capabilities: { session: { notices: {} } },
+  });
   expect(await editor.prompt(await editor.open())).toBe('max_turn_requests');
   expect(editor.updates('notice')[0].title).toMatch(/not trusted/);
 });

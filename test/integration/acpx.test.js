@@ -31,7 +31,12 @@ test.each([
 });
 
 test('a session of acpx goes on in a new process, with its variables', async () => {
-  const { acpx, requests, project } = await client([cell('const kept = 4242'), say('Kept.'), cell('kept'), say('Found.')]);
+  const { acpx, requests, project } = await client([
+    cell('const kept = 4242'),
+    say('Kept.'),
+    cell('kept'),
+    say('Found.'),
+  ]);
   expect((await acpx('sessions', 'new')).code).toBe(0);
   expect(await acpx('prompt', 'Keep it.')).toMatchObject({ code: 0, text: expect.stringContaining('Kept.') });
   await expect.poll(async () => (await acpx('status')).text).not.toMatch(/status: running/);

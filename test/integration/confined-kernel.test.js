@@ -19,7 +19,9 @@ test('a confined kernel is interrupted, replaced and restored like any other', a
     "require('child_process').execSync('echo go > /dev/stderr; sleep 300', { stdio: 'inherit' })",
   ]) {
     const stop = new AbortController();
-    expect((await run(stuck, { signal: stop.signal, onOutput: () => stop.abort() })).text).toMatch(/Variables are kept/);
+    expect((await run(stuck, { signal: stop.signal, onOutput: () => stop.abort() })).text).toMatch(
+      /Variables are kept/,
+    );
   }
   expect(await text('next()')).toBe('42');
   expect((await crash()).text).toMatch(/The kernel died/);

@@ -148,10 +148,18 @@ test('the globals work in a confined kernel, and a stuck cell is stopped there',
     cell("write('a', 'one'); edit('a', 'one', 'two'); const kept = await sh('cat a; sleep 300 &'); kept"),
     cell('while (true) {}', { timeout: 0.2 }),
     cell("`${kept} ${await glob('*')} ${await (await term('tty; read')).waitFor('pts')}`"),
-    cell("await rlm.harness.createSkill('twice', {description: 'd', code: 'export default (n) => 2 * n'}); skills.twice(21)"),
+    cell(
+      "await rlm.harness.createSkill('twice', {description: 'd', code: 'export default (n) => 2 * n'}); skills.twice(21)",
+    ),
     cell("await sh('cat $OURO_HOME/sessions/*/session.jsonl')"),
   ];
   const { code, results, project } = await runOuro({ args: ['--sandbox', 'workspace'], script });
   expect([code, project.read('a')]).toEqual([0, 'two']);
-  expect(results).toEqual(['two', expect.stringMatching(/time/i), 'two .ouro/,a /dev/pts/0', '42', expect.stringMatching(/No such file/)]);
+  expect(results).toEqual([
+    'two',
+    expect.stringMatching(/time/i),
+    'two .ouro/,a /dev/pts/0',
+    '42',
+    expect.stringMatching(/No such file/),
+  ]);
 });

@@ -5,9 +5,9 @@ import { GLOBALS } from '../../../src/common/manual.ts';
 import { connectMcp } from '../../../src/mcp/clients.ts';
 import { packagePath } from '../../../src/package.ts';
 import { cell } from '../../support/endpoint.js';
-import { makeProject, runOuro } from '../../support/ouro.js';
 import { isAlive, startKernel } from '../../support/kernel.js';
 import { PIXEL, stdioServer } from '../../support/mcp-server.js';
+import { makeProject, runOuro } from '../../support/ouro.js';
 
 test('two kernels that edit one file at once lose no change', async () => {
   const marks = (name) => Array.from({ length: 150 }, (_, n) => `<${name}${n}>`).join('\n');
@@ -94,7 +94,8 @@ test('term has a real screen, answers its queries, and ends with kill() or the k
 
 test('without node-pty, term says so and the run goes on', async () => {
   const project = makeProject();
-  for (const part of ['bin', 'dist', 'package.json']) cpSync(packagePath(part), join(project.root, 'ouro', part), { recursive: true });
+  for (const part of ['bin', 'dist', 'package.json'])
+    cpSync(packagePath(part), join(project.root, 'ouro', part), { recursive: true });
   const binary = join(project.root, 'ouro/bin/ouro.js');
   const { results } = await runOuro({ project, binary, script: [cell("await term('true')"), cell("sh('echo fine')")] });
   expect(results).toEqual([expect.stringMatching(/optional package node-pty.*Use sh/), 'fine']);
