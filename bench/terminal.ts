@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createSession } from '../src/session/store.ts';
-import { cell, startEndpoint } from '../test/support/endpoint.js';
+import { byModel, cell, startEndpoint } from '../test/support/endpoint.js';
 import { KEY, openTerminal } from '../test/support/terminal.js';
 import { atMost, interleave, OURO, type Row, type Scratch, scratch, time } from './support.ts';
 
@@ -90,7 +90,7 @@ async function keystroke(url: string): Promise<Row> {
   }
 }
 
-export async function measure(): Promise<Row[]> {
+export default async function (): Promise<Row[]> {
   const over = new AbortController();
   const pace = (): Promise<void> | undefined => (over.signal.aborted ? undefined : sleep(DELTA_MS));
   const speech = {
@@ -98,7 +98,7 @@ export async function measure(): Promise<Row[]> {
     bend: (events: unknown[]) => events.flatMap((event) => [event, pace]),
   };
   const fanOut = cell(`await rlm.map(Array(${SUBAGENTS}).fill(0), 'Talk.', {model: 'sub'})`, {});
-  const endpoint = await startEndpoint(({ model }: { model: string }) => (model === 'sub' ? speech : fanOut));
+  const endpoint = await startEndpoint(byModel({ main: [fanOut], sub: [speech] }) as never);
   try {
     return [await firstFrame(endpoint.url), await keystroke(endpoint.url)];
   } finally {

@@ -38,7 +38,7 @@ const endpoint = await startEndpoint(
     cart: [{ text: 'No: it passes the total on as it is.' }],
     invoice: speaking('The tax is rounded per line, and then again on'),
     refund: speaking('A partial refund divides the total by'),
-  }),
+  }) as never,
 );
 
 const home = realpathSync(mkdtempSync(join(tmpdir(), 'ouro-picture-')));

@@ -20,7 +20,7 @@ export const ctrl = (letter) => String.fromCharCode(letter.charCodeAt(0) - 96);
 export const pasted = (text) => `\x1b[200~${text}\x1b[201~`;
 
 /** It only ends a wait that would never end. */
-const PATIENCE_MS = Number(process.env.P ?? 60_000);
+const PATIENCE_MS = 60_000;
 
 const createEmulator = (cols, rows) => new xterm.Terminal({ cols, rows, scrollback: 50_000, allowProposedApi: true });
 

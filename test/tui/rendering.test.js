@@ -1,6 +1,6 @@
 import { stripVTControlCharacters as strip } from 'node:util';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { outline, turnsOf } from '../../src/tui/commands/tree.ts';
 import { renderCell, renderCode } from '../../src/tui/conversation/cell.ts';
 import { renderEntry } from '../../src/tui/conversation/entries.ts';
@@ -10,6 +10,9 @@ import { diffOfEdit, diffsOfPatch, renderDiff } from '../../src/tui/text/diff.ts
 import { highlight } from '../../src/tui/text/highlight.ts';
 import { widthOf } from '../../src/tui/text/lines.ts';
 import { markdown } from '../../src/tui/text/markdown.ts';
+
+// The theme reads it when it loads.
+vi.hoisted(() => delete process.env.NO_COLOR);
 
 const shown = (lines) => strip(lines.join('\n'));
 
