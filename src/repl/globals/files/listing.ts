@@ -37,5 +37,5 @@ export function listing<T>(items: T[]): T[] {
     slice: printed('slice'),
     filter: printed('filter'),
   });
-  return durable(items, items);
+  return durable(items, () => [...items]);
 }
