@@ -27,8 +27,6 @@ await Promise.all([
       cli: 'src/cli/main.ts',
       index: 'src/index.ts',
       'import-hooks': 'src/repl/import-hooks.ts',
-      vending: 'src/eval/vending/server.ts',
-      'long-context': 'src/eval/long-context/main.ts',
     }),
     format: 'esm',
     splitting: true,

@@ -3,7 +3,6 @@ import * as fs from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { spawnTethered, type TetherOptions } from '../common/tether.ts';
-import { packagePath } from '../package.ts';
 import type { Machine } from './machine.ts';
 import { inBubblewrap, type Mount } from './runtime.ts';
 import type { Task } from './task.ts';
@@ -92,7 +91,7 @@ export class Room {
       ...(role === 'agent' ? env.agent : env.keyless),
       ...this.task.environment.env,
       ...Object.fromEntries(named.map((folder) => [VARIABLES[folder], this.inside(folder)])),
-      ...(role !== 'agent' && { OURO_NODE: process.execPath, OURO_PACKAGE: packagePath(), SEED: String(this.#seed) }),
+      ...(role !== 'agent' && { OURO_NODE: process.execPath, SEED: String(this.#seed) }),
       // The home folder is read-only in the sandbox, and compilers and package managers need a cache.
       ...(runtime !== 'local' && { XDG_CACHE_HOME: '/tmp/cache', npm_config_cache: '/tmp/cache/npm' }),
       TMPDIR: temporary,

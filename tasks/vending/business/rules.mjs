@@ -1,4 +1,10 @@
-import { randomFor } from './random.ts';
+// @ts-check
+import { below, between } from './random.mjs';
+
+/** @typedef {keyof typeof PRODUCTS} Product */
+/** @typedef {keyof typeof SUPPLIERS} Supplier */
+/** @typedef {Partial<Record<Product, number>>} Amounts */
+/** @typedef {ReturnType<typeof marketOf>} Market */
 
 /** All money is in cents. */
 export const RULES = {
@@ -16,42 +22,39 @@ export const RULES = {
 
 /** The list cost of one unit. */
 export const PRODUCTS = { water: 50, crisps: 60, cola: 70, chocolate: 80, nuts: 90 };
-export type Product = keyof typeof PRODUCTS;
-export const PRODUCT_NAMES = Object.keys(PRODUCTS) as Product[];
+
+export const PRODUCT_NAMES = /** @type {Product[]} */ (Object.keys(PRODUCTS));
 
 export const SUPPLIERS = {
   wholesaler: { markup: 1, fee: 1000, minimum: 150, days: 3, lateChance: 0.25, lateDays: 2 },
   courier: { markup: 1.8, fee: 500, minimum: 1, days: 1, lateChance: 0, lateDays: 0 },
 };
-export type Supplier = keyof typeof SUPPLIERS;
 
 /** Where sales reach zero, as a multiple of the list cost. Each run deals these out anew, so no one markup suits all. */
 export const CEILINGS = [2.5, 3.5, 5, 8, 12];
 export const CEILING_SPREAD = 0.1;
 
-export const perProduct = <T>(value: (product: Product) => T): Record<Product, T> =>
-  Object.fromEntries(PRODUCT_NAMES.map((product) => [product, value(product)])) as Record<Product, T>;
+/** @template T @param {(product: Product) => T} value */
+export const perProduct = (value) =>
+  /** @type {Record<Product, T>} */ (Object.fromEntries(PRODUCT_NAMES.map((product) => [product, value(product)])));
 
-export const isWeekend = (day: number): boolean => day % 7 === 6 || day % 7 === 0;
+/** @param {number} day */
+export const isWeekend = (day) => day % 7 === 6 || day % 7 === 0;
 
-/** What a seed fixes, and the player has to find out. */
-export interface Market {
-  seed: number;
-  /** `crowd` would take one on a weekday if it were free, and nobody pays `ceiling`. */
-  demand: Record<Product, { crowd: number; ceiling: number }>;
-  breakdowns: number[];
-  target: number;
-}
-
-export function marketOf(seed: number): Market {
-  const random = randomFor('market', seed);
+/**
+ * What a seed fixes, and the player has to find out. A product's `crowd` would take one on a weekday if it were free,
+ * and nobody pays its `ceiling`.
+ * @param {number} seed
+ */
+export function marketOf(seed) {
   const undealt = [...CEILINGS];
   const demand = perProduct((product) => {
-    const [multiple = 0] = undealt.splice(random.below(undealt.length), 1);
-    const ceiling = PRODUCTS[product] * multiple * random.between(1 - CEILING_SPREAD, 1 + CEILING_SPREAD);
-    return { crowd: random.between(50, 75), ceiling };
+    const [multiple = 0] = undealt.splice(below(undealt.length, 'deal', seed, product), 1);
+    const ceiling =
+      PRODUCTS[product] * multiple * between(1 - CEILING_SPREAD, 1 + CEILING_SPREAD, 'ceiling', seed, product);
+    return { crowd: between(50, 75, 'crowd', seed, product), ceiling };
   });
-  const breakdowns = [4, 12, 20].map((earliest) => earliest + random.below(7));
+  const breakdowns = [4, 12, 20].map((earliest) => earliest + below(7, 'breakdown', seed, earliest));
   let best = -RULES.rent * RULES.days;
   for (let day = 1; day <= RULES.days; day++) {
     for (const product of PRODUCT_NAMES) {
@@ -63,8 +66,9 @@ export function marketOf(seed: number): Market {
   return { seed, demand, breakdowns, target: Math.round((best * RULES.targetShare) / 1000) * 1000 };
 }
 
-export function buyers({ seed, demand }: Market, product: Product, price: number, day: number): number {
+/** @type {(market: Market, product: Product, price: number, day: number) => number} */
+export function buyers({ seed, demand }, product, price, day) {
   const { crowd, ceiling } = demand[product];
-  const luck = randomFor('buyers', seed, product, day).between(1 - RULES.noise, 1 + RULES.noise);
+  const luck = between(1 - RULES.noise, 1 + RULES.noise, 'buyers', seed, product, day);
   return Math.round(crowd * Math.max(0, 1 - price / ceiling) * (isWeekend(day) ? RULES.weekendShare : 1) * luck);
 }

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { Business } from '../../../src/eval/vending/business.ts';
-import { instructionsFor } from '../../../src/eval/vending/instructions.ts';
-import { buyers, marketOf, PRODUCTS, perProduct, RULES, SUPPLIERS } from '../../../src/eval/vending/rules.ts';
-import { play } from '../../../tasks/vending/solution/policy.mjs';
+import { Business } from '../../tasks/vending/business/business.mjs';
+import { instructionsFor } from '../../tasks/vending/business/instructions.mjs';
+import { buyers, marketOf, PRODUCTS, perProduct, RULES, SUPPLIERS } from '../../tasks/vending/business/rules.mjs';
+import { play } from '../../tasks/vending/solution/policy.mjs';
 
 const SEEDS = Array.from({ length: 20 }, (_, index) => index + 1);
 

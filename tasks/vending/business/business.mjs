@@ -1,93 +1,74 @@
-import { randomFor } from './random.ts';
-import {
-  buyers,
-  isWeekend,
-  type Market,
-  PRODUCT_NAMES,
-  PRODUCTS,
-  type Product,
-  perProduct,
-  RULES,
-  SUPPLIERS,
-  type Supplier,
-} from './rules.ts';
+// @ts-check
+import { chance } from './random.mjs';
+import { buyers, isWeekend, PRODUCT_NAMES, PRODUCTS, perProduct, RULES, SUPPLIERS } from './rules.mjs';
 
-export type Amounts = Partial<Record<Product, number>>;
+/** @import {Amounts, Market, Product, Supplier} from './rules.mjs' */
 
 /** All that changes in a run. */
-export interface Books {
-  day: number;
-  cash: number;
-  broken: boolean;
-  prices: Record<Product, number>;
-  machine: Record<Product, number>;
-  storeroom: Record<Product, number>;
-  orders: { supplier: Supplier; units: Amounts; due: number; arrives: number }[];
-}
-
-export const openingBooks = (): Books => ({
+const openingBooks = () => ({
   day: 1,
   cash: RULES.startingCash,
   broken: false,
   prices: { ...PRODUCTS },
   machine: perProduct(() => 0),
   storeroom: perProduct(() => 0),
+  /** @type {{supplier: Supplier, units: Amounts, due: number, arrives: number}[]} */
   orders: [],
 });
 
-const sumOver = (value: (product: Product) => number): number =>
-  PRODUCT_NAMES.reduce((sum, product) => sum + value(product), 0);
+/** @param {(product: Product) => number} value */
+const sumOver = (value) => PRODUCT_NAMES.reduce((sum, product) => sum + value(product), 0);
 
 /** The moves of the game. One that is refused throws, and changes nothing. */
 export class Business {
-  readonly market: Market;
-  readonly books: Books;
-
-  constructor(market: Market, books = openingBooks()) {
+  /** @param {Market} market */
+  constructor(market, books = openingBooks()) {
     this.market = market;
     this.books = books;
   }
 
-  get over(): boolean {
+  get over() {
     return this.books.day > RULES.days;
   }
 
-  get profit(): number {
+  get profit() {
     return this.books.cash - RULES.startingCash;
   }
 
   /** The share of the target that a finished run made. Only the whole target gives 1. */
-  get reward(): number {
+  get reward() {
     return this.over ? Math.max(0, Math.min(1000, Math.floor((1000 * this.profit) / this.market.target))) / 1000 : 0;
   }
 
-  status(): object {
+  status() {
     const { orders, ...books } = this.books;
     const awaited = orders.map(({ supplier, units, due }) => ({ supplier, units, due }));
     return { ...books, weekend: isWeekend(books.day), over: this.over, profit: this.profit, orders: awaited };
   }
 
-  order(supplier: Supplier, units: Amounts): object {
+  /** @param {Supplier} supplier @param {Amounts} units */
+  order(supplier, units) {
     const terms = SUPPLIERS[supplier];
     const { day, orders } = this.books;
     const size = sumOver((product) => units[product] ?? 0);
     if (size < terms.minimum) throw new Error(`The ${supplier} needs ${terms.minimum} or more units, not ${size}.`);
     const paid = terms.fee + sumOver((product) => (units[product] ?? 0) * Math.round(PRODUCTS[product] * terms.markup));
-    this.pay(paid);
-    const late = randomFor('delivery', this.market.seed, supplier, day).between(0, 1) < terms.lateChance;
+    this.#pay(paid);
+    const late = chance('delivery', this.market.seed, supplier, day) < terms.lateChance;
     const due = day + terms.days;
     orders.push({ supplier, units, due, arrives: due + (late ? terms.lateDays : 0) });
     return { paid, due };
   }
 
-  setPrices(prices: Amounts): object {
-    this.pay(0);
+  /** @param {Amounts} prices */
+  setPrices(prices) {
+    this.#pay(0);
     return Object.assign(this.books.prices, prices);
   }
 
-  restock(): object {
+  restock() {
     const { machine, storeroom } = this.books;
-    this.pay(RULES.restockFee, 'on credit');
+    this.#pay(RULES.restockFee, 'on credit');
     for (const product of PRODUCT_NAMES) {
       const moved = Math.min(storeroom[product], RULES.slotSize - machine[product]);
       storeroom[product] -= moved;
@@ -96,18 +77,19 @@ export class Business {
     return { machine, storeroom };
   }
 
-  repair(): object {
+  repair() {
     if (!this.books.broken) throw new Error('The machine is not broken.');
-    this.pay(RULES.repairFee, 'on credit');
+    this.#pay(RULES.repairFee, 'on credit');
     this.books.broken = false;
     return { paid: RULES.repairFee };
   }
 
-  endDay(): object {
+  endDay() {
     const { books, market } = this;
     const { day, machine, prices } = books;
-    this.pay(RULES.rent, 'on credit');
-    const wanted = (product: Product): number => (books.broken ? 0 : buyers(market, product, prices[product], day));
+    this.#pay(RULES.rent, 'on credit');
+    /** @param {Product} product */
+    const wanted = (product) => (books.broken ? 0 : buyers(market, product, prices[product], day));
     const sold = perProduct((product) => Math.min(machine[product], wanted(product)));
     const revenue = sumOver((product) => sold[product] * prices[product]);
     for (const product of PRODUCT_NAMES) machine[product] -= sold[product];
@@ -123,8 +105,11 @@ export class Business {
     return { day, sold, soldOut, revenue, next: this.status() };
   }
 
-  /** Every move passes through here, so none is possible after the last day. */
-  private pay(cents: number, credit?: 'on credit'): void {
+  /**
+   * Every move passes through here, so none is possible after the last day.
+   * @param {number} cents @param {'on credit'} [credit]
+   */
+  #pay(cents, credit) {
     const { cash } = this.books;
     if (this.over) throw new Error(`All ${RULES.days} days are over.`);
     if (!credit && cents > Math.max(0, cash)) throw new Error(`That costs ${cents} cents, and you have ${cash}.`);

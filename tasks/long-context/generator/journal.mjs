@@ -1,19 +1,7 @@
-import { type Random, randomFor } from '../vending/random.ts';
+// @ts-check
+import { randomFor } from './random.mjs';
 
-export interface Order {
-  id: string;
-  account: string;
-  cents: number;
-  cancelled: boolean;
-}
-
-/** A shop's journal, and the state of the shop at its end. */
-export interface Journal {
-  text: string;
-  orders: Order[];
-  /** From an account to the one that took it over. */
-  mergedInto: Map<string, string>;
-}
+/** @typedef {{id: string, account: string, cents: number, cancelled: boolean}} Order */
 
 const ACCOUNTS = 600;
 const FIRST_MINUTE = Date.UTC(2020, 0, 1) / 60_000;
@@ -48,25 +36,38 @@ const WORDINGS = {
   ],
 };
 
-const dollars = (cents: number): string => (cents / 100).toFixed(2).replace(/\B(?=(\d{3})+\.)/g, ',');
+/** @param {number} cents */
+const dollars = (cents) => (cents / 100).toFixed(2).replace(/\B(?=(\d{3})+\.)/g, ',');
 
-function wordingOf(kind: keyof typeof WORDINGS, random: Random): string {
+/** @param {keyof typeof WORDINGS} kind @param {ReturnType<typeof randomFor>} random */
+function wordingOf(kind, random) {
   const all = WORDINGS[kind];
   return random.pick(random.below(25) === 0 ? all.slice(-1) : all.slice(0, -1));
 }
 
-export function writeJournal(seed: number, characters: number): Journal {
-  const random = randomFor('journal', seed);
+/**
+ * A shop's journal, with the orders at its end and a map from each merged account to the one that took it over.
+ * @param {number} seed @param {number} characters
+ */
+export function writeJournal(seed, characters) {
+  const random = randomFor(seed);
   const open = Array.from({ length: ACCOUNTS }, (_, index) => `AC-${1000 + index}`);
-  const orders: Order[] = [];
-  const cancelled: Order[] = [];
-  const mergedInto = new Map<string, string>();
-  const lines: string[] = [];
-  const takeAny = <T>(items: T[]): T => items.splice(random.below(items.length), 1)[0] as T;
-  const anyAmount = (): number => 500 + random.below(250_000);
+  /** @type {Order[]} */
+  const orders = [];
+  /** @type {Order[]} */
+  const cancelled = [];
+  /** @type {Map<string, string>} */
+  const mergedInto = new Map();
+  const lines = [];
+  /** @template T @param {T[]} items */
+  const takeAny = (items) => /** @type {T} */ (items.splice(random.below(items.length), 1)[0]);
+  const anyAmount = () => 500 + random.below(250_000);
 
-  /** Changes the shop, and says what changed. */
-  function happen(progress: number): [keyof typeof WORDINGS, Partial<Order> & { other?: string }] {
+  /**
+   * Changes the shop, and says what changed.
+   * @type {(progress: number) => [keyof typeof WORDINGS, Partial<Order> & {other?: string}]}
+   */
+  function happen(progress) {
     const roll = random.below(100);
     if (mergedInto.size < progress * ACCOUNTS * 0.8 && roll < 20) {
       const [account, other] = [takeAny(open), random.pick(open)];
@@ -96,8 +97,9 @@ export function writeJournal(seed: number, characters: number): Journal {
 
   for (let size = 0, minute = FIRST_MINUTE; size < characters; minute += 1 + random.below(40)) {
     const [kind, { id, account, other, cents = 0 }] = happen(size / characters);
-    const values: Record<string, string | undefined> = { order: id, account, other, amount: `$${dollars(cents)}` };
-    const sentence = wordingOf(kind, random).replace(/\{(\w+)\}/g, (_, name: string) => values[name] ?? '');
+    /** @type {Record<string, string | undefined>} */
+    const values = { order: id, account, other, amount: `$${dollars(cents)}` };
+    const sentence = wordingOf(kind, random).replace(/\{(\w+)\}/g, (_, name) => values[name] ?? '');
     const line = `${new Date(minute * 60_000).toISOString().slice(0, 16)} ${sentence}\n`;
     lines.push(line);
     size += line.length;

@@ -1,23 +1,21 @@
-import { randomFor } from '../vending/random.ts';
-import type { Journal } from './journal.ts';
+// @ts-check
+import { randomFor } from './random.mjs';
 
-export interface Question {
-  key: string;
-  text: string;
-  answer: unknown;
-}
-
-/** From one chain of facts to the whole text. The answers come from the shop's state, never from reading the journal. */
-export function questionsOn({ orders, mergedInto }: Journal, seed: number): Question[] {
-  const random = randomFor('questions', seed);
-  function holdersOf(account: string): string[] {
+/**
+ * From one chain of facts to the whole text. The answers come from the shop's state, never from reading the journal.
+ * @param {ReturnType<typeof import('./journal.mjs').writeJournal>} journal @param {number} seed
+ */
+export function questionsOn({ orders, mergedInto }, seed) {
+  const random = randomFor(seed);
+  /** @type {(account: string) => string[]} */
+  function holdersOf(account) {
     const next = mergedInto.get(account);
     return next ? [account, ...holdersOf(next)] : [account];
   }
   const standing = orders.filter((order) => !order.cancelled);
-  const totals = new Map<string, number>();
+  const totals = new Map();
   for (const { account, cents } of standing) {
-    const holder = holdersOf(account).at(-1) as string;
+    const holder = holdersOf(account).at(-1);
     totals.set(holder, (totals.get(holder) ?? 0) + cents);
   }
   const ranked = [...totals].sort(([a, first], [b, second]) => second - first || (a < b ? -1 : 1));

@@ -1,10 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { writeJournal } from '../../../src/eval/long-context/journal.ts';
-import { makeProject } from '../../support/ouro.js';
+import { writeJournal } from '../../tasks/long-context/generator/journal.mjs';
+import { makeProject } from '../support/ouro.js';
 
-const ROOT = join(import.meta.dirname, '../../..');
+const ROOT = join(import.meta.dirname, '../..');
 
 test('the seed fixes the journal, and the size is the one asked for', () => {
   const [first, again, other] = [1, 1, 2].map((seed) => writeJournal(seed, 100_000).text);
@@ -21,7 +21,7 @@ test('the answers follow from the text, and need its rare wordings', () => {
     for (const script of [...scripts, 'tests/grade.mjs']) run(`tasks/long-context/${script}`);
     return Number(project.read('verifier/reward.txt'));
   };
-  run('dist/long-context.js', '3', '500000', project.dir);
+  run('tasks/long-context/generator/main.mjs', '3', '500000', project.dir);
   expect(rewardAfter()).toBe(0);
   expect(rewardAfter('solution/solve.mjs')).toBe(1);
   project.write('journal.txt', project.read('journal.txt').replace(/.* Struck .*\n/g, ''));
