@@ -1,0 +1,1 @@
+"""ouro as a harness for verifiers and as an agent for Harbor."""
