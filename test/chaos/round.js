@@ -1,0 +1,136 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect } from 'vitest';
+import { branchOf, readLog } from '../../src/session/read.ts';
+import { CUT } from '../support/endpoint.js';
+import { makeProject, parseLines, scriptedModel, spawnOuro } from '../support/ouro.js';
+import { FILES, GATE, LEDGERS, phaseOf, receiptOf, STEPS, scriptOfJob, sessionIn } from './job.js';
+import { killDescendant, markedProcesses } from './processes.js';
+
+const ROLES = ['subagent=child', 'compact=summariser', 'refine=refiner'].flatMap((role) => ['--model-for', role]);
+const KERNELS = { kernel: /kernel\.cjs(?!.*\/agents\/)/, subagent: /kernel\.cjs.*\/agents\// };
+const ASKED_IN = { main: 'reply', child: 'subagent', summariser: 'compaction', refiner: 'refinement' };
+
+/** What a broken stream ends in. */
+export const BREAKS = {
+  cut: [CUT],
+  'early end': [],
+  'half an event': ['data: {"type":"mess'],
+  'broken event': ['data: {"type":"mess\n\n'],
+  'error event': [{ type: 'error', error: { type: 'overloaded_error', message: 'Overloaded' } }],
+};
+
+/** A project with its own model server, on which ouro is run, struck and resumed. */
+export class Round {
+  /** Every entry that a run has announced, as `{agent, entry}`. */
+  #acknowledged = [];
+  #breakNext;
+
+  static async open({ dialect, git }) {
+    const round = new Round();
+    const script = scriptOfJob();
+    round.project = makeProject(FILES, { git });
+    // PATH is the one variable that reaches everything ouro starts.
+    round.mark = join(round.project.root, 'mark');
+    const { url } = await scriptedModel((request) => {
+      const bend = round.#breakNext?.(request);
+      // Without a pause, some phases would be too short to strike.
+      return { ...script(request), bend: (events) => [() => sleep(10), ...(bend?.(events) ?? events)] };
+    });
+    round.flags = ['--base-url', url, '--dialect', dialect, '--model', 'main', ...ROLES, '--mode', 'json'];
+    return round;
+  }
+
+  /**
+   * Runs or resumes the job. The `fault` strikes once the run has spent `after` ms in its `phase` (or in all, with none), or as soon
+   * afterwards as it can. Gives the phase in which it landed, the outcome, and the time spent in each phase.
+   */
+  async run({ fault, prompt = 'Mend the state.' } = {}) {
+    const { project } = this;
+    const id = sessionIn(project);
+    const args = [...this.flags, '--gate', GATE, ...(id ? ['-r', id] : []), ...(prompt ? [prompt] : [])];
+    const { child, ended } = spawnOuro(args, { project, env: { PATH: project.env.PATH + delimiter + this.mark } });
+    const [spent, began] = [{}, performance.now()];
+    let [landed, due] = [undefined, false];
+    this.#breakNext = ({ model }) => {
+      if (landed || fault?.target !== 'stream' || fault.phase !== ASKED_IN[model]) return undefined;
+      if (model === 'main' && !due) return undefined;
+      landed = fault.phase;
+      // The last three events of a stream may follow a reply that is already whole.
+      return (events) => [...events.slice(0, Math.floor(fault.share * (events.length - 3))), ...BREAKS[fault.how]];
+    };
+    for (let last = performance.now(); child.exitCode === null && child.signalCode === null; await sleep(2)) {
+      const [phase, now] = [phaseOf(project), performance.now()];
+      spent[phase] = (spent[phase] ?? 0) + now - last;
+      last = now;
+      due ||= fault !== undefined && (fault.phase ? spent[fault.phase] : now - began) >= fault.after;
+      if (due && !landed && this.#kill(child, fault.target)) landed = phase;
+    }
+    const { stdout, stderr, code, signal } = await ended;
+    const events = parseLines(stdout.slice(0, stdout.lastIndexOf('\n') + 1));
+    this.#acknowledged.push(...events.filter(({ type }) => type === 'entry'));
+    await expect.poll(() => markedProcesses(this.mark), { message: 'processes left' }).toEqual([]);
+    if (events[0]) expect(sessionIn(project), 'the session').toBe(events[0].id);
+    this.#checkNothingIsLost();
+    // A kill that came as the process was exiting struck nothing.
+    if (fault?.target === 'host' && !signal) landed = undefined;
+    if (!signal)
+      expect({ code, ...events.at(-1) }, stderr).toMatchObject({ code: 0, status: 'passed', tampered: false });
+    return { landed, spent, events, killed: signal !== null };
+  }
+
+  #kill(child, target) {
+    if (target === 'host') return child.kill('SIGKILL');
+    return target in KERNELS && killDescendant(child, this.mark, KERNELS[target]);
+  }
+
+  #entries(type) {
+    return this.#acknowledged.flatMap(({ agent, entry }) => (agent === 'root' && entry.type === type ? entry : []));
+  }
+
+  #hasMemory(name) {
+    const { dir, home } = this.project;
+    const scopes = [join(dir, '.ouro'), join(home, 'sessions', sessionIn(this.project), 'harness')];
+    return scopes.some((scope) => existsSync(join(scope, 'memory', `${name}.md`)));
+  }
+
+  #isDone(step) {
+    return this.#entries('tool').some(({ text }) => text.includes(receiptOf(step)));
+  }
+
+  #checkNothingIsLost() {
+    const { project } = this;
+    for (const agent of new Set(this.#acknowledged.map((event) => event.agent))) {
+      const { entries } = readLog(project.logFile(sessionIn(project), ...agent.split('/').slice(1)));
+      const announced = this.#acknowledged.flatMap((event) => (event.agent === agent ? event.entry : []));
+      expect(branchOf(entries), `the log of ${agent}`).toEqual(expect.arrayContaining(announced));
+    }
+    expect(LEDGERS.includes(project.read('ledger.txt')), 'the ledger is as some edit left it').toBe(true);
+    for (const [step, { files = {} }] of Object.entries(STEPS).filter(([step]) => this.#isDone(step))) {
+      for (const [path, text] of Object.entries(files))
+        expect(project.read(path) === text, `${step}: ${path}`).toBe(true);
+    }
+    if (this.#isDone('memory')) expect(this.#hasMemory('own'), 'the memory').toBe(true);
+  }
+
+  /** What must hold once the job has passed. */
+  checkFinished() {
+    const { project } = this;
+    const log = project.log(sessionIn(project));
+    for (const [step, { files = {} }] of Object.entries(STEPS)) {
+      expect(
+        log.some(({ type, text }) => type === 'tool' && text.includes(receiptOf(step))),
+        step,
+      ).toBe(true);
+      for (const [path, text] of Object.entries(files)) expect(project.read(path) === text, path).toBe(true);
+    }
+    const refined = ['first', 'second'].map((name) => this.#hasMemory(name));
+    expect(refined[0], 'a refinement is whole or absent').toBe(refined[1]);
+    if (log.some(({ applied }) => applied)) expect(refined[0], 'the refinement').toBe(true);
+    const made = Object.values(STEPS).flatMap(({ files = {} }) => Object.keys(files));
+    const present = readdirSync(project.dir, { recursive: true }).filter((path) => !/^\.(git|ouro)(\/|$)/.test(path));
+    expect(new Set(present), 'the files').toEqual(new Set(['src', 'test', ...made]));
+    return log;
+  }
+}
