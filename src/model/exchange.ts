@@ -74,7 +74,9 @@ export async function exchange(line: Line, { request, body, headers, signal, emi
     abort();
     signal.throwIfAborted();
     if (timedOut) throw new Fault('silent', `no word for ${formatDuration(patience)} (see --model-timeout)`);
-    throw faultOf(error);
+    const fault = faultOf(error);
+    // A vendor's 409 is a lock that will pass. An eval server's ends the rollout.
+    throw fault.status === 409 && !request.route.provider ? new Fault('stopped', fault.message) : fault;
   } finally {
     clearTimeout(silence);
     signal.removeEventListener('abort', abort);

@@ -34,7 +34,9 @@ const OVERFLOW = new RegExp(
 );
 /** Spent credit comes as a 429, and llama.cpp's answer to an image that its model cannot see as a 500. */
 const FINAL_AT_ANY_STATUS = /insufficient_quota|spend_limit_reached|image input is not supported/;
-const CANNOT_CHANGE = /invalid_request|invalid_prompt|authentication_error|permission_error|validationException/;
+/** The codes by which a stream says what a 4xx would. */
+const CANNOT_CHANGE =
+  /invalid_(request|prompt)|(authentication|permission|billing|not_found)_error|validationException|_policy|data_residency|"code":"\w*image/;
 const NO_SERVER = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH)$/;
 const BAD_TLS = /CERT|^EPROTO$|^UNABLE_TO_|^ERR_SSL_WRONG/;
 
@@ -50,13 +52,14 @@ function classify(status: number | undefined, body: unknown, headers?: Headers):
   const whole = typeof body === 'string' ? body : JSON.stringify(body);
   const sentence = sentenceIn(body) ?? whole;
   const kindOf = (): Kind => {
-    if (status === 409 || /^rollout stopped/i.test(sentence)) return 'stopped';
+    if (/^rollout stopped/i.test(sentence)) return 'stopped';
     if (FINAL_AT_ANY_STATUS.test(whole)) return 'refused';
     // A rate limit can speak of tokens too.
     if (status === 413 || (status !== 429 && OVERFLOW.test(whole))) return 'overflow';
-    if (headers?.get('x-should-retry') === 'false') return 'refused';
+    const advice = headers?.get('x-should-retry');
+    if (advice) return advice === 'true' ? 'passing' : 'refused';
     if (!status) return CANNOT_CHANGE.test(whole) ? 'refused' : 'passing';
-    return status >= 500 || [408, 424, 429].includes(status) ? 'passing' : 'refused';
+    return status >= 500 || [408, 409, 424, 429].includes(status) ? 'passing' : 'refused';
   };
   const moved = headers?.get('location');
   const text = [status, moved ? `moved to ${moved}` : sentence].filter(Boolean).join(' ');

@@ -112,11 +112,12 @@ function addSpend(earlier: Spend | undefined, spend: Spend): Spend {
 const kindOf = ({ kind }: Fault): ModelError['kind'] =>
   kind === 'overflow' || kind === 'stopped' || kind === 'refused' ? kind : 'unavailable';
 
-function adviceFor({ kind, status }: Fault, { provider }: Route): string {
+function adviceFor({ kind, status, message }: Fault, { provider }: Route): string {
   if (kind === 'unreachable') return '. Is the server running, and the address right?';
   if (status === 401 || status === 403) {
     return `. Check ${provider?.name === 'bedrock' ? 'your AWS credentials' : (provider?.key ?? 'OURO_API_KEY')}.`;
   }
+  if (status === 400 && message.includes('/v1/responses')) return ' Try --dialect responses.';
   if (status === 404) return `. Check the model's id${provider ? '' : ', --dialect, and that the URL ends in /v1'}.`;
   return '';
 }

@@ -62,6 +62,7 @@ test.each([
   [400, [{ error: { message: 'The input token count exceeds the maximum number of tokens' } }], 'overflow', 'count'],
   [413, '<h1>Request Entity Too Large</h1>', 'overflow', 'Too Large'],
   [429, { error: { message: 'Pay up.', code: 'insufficient_quota' } }, 'refused', 'Pay up.'],
+  [400, { error: { message: 'To use function tools, use /v1/responses.' } }, 'refused', '--dialect responses'],
   [404, { detail: 'Not Found' }, 'refused', 'ends in /v1'],
   [400, { error: 'model is not loaded' }, 'refused', '400 model is not loaded'],
   [400, { error: { message: 'Provider error', metadata: { raw: 'the real cause' } } }, 'refused', 'the real cause'],
@@ -77,6 +78,24 @@ test('a 429 that speaks of tokens is no overflow', async () => {
   const { ask } = await scripted([busy(429, 'Tokens per minute: reduce the length of the messages'), say('Through.')]);
   expect((await ask()).message.text).toBe('Through.');
 });
+
+test("a vendor's 409, and any failure marked x-should-retry, are tried again", async () => {
+  const marked = refuse(400, 'not yet', { headers: { 'x-should-retry': 'true' } });
+  const { ask } = await scripted([busy(409), marked, say('Through.')], {
+    preset: 'openai/gpt-5.6-sol',
+    env: { OPENAI_API_KEY: 'key' },
+  });
+  expect((await ask()).message.text).toBe('Through.');
+});
+
+test.each(['bio_policy', 'data_residency_mismatch', 'image_too_large', 'invalid_base64_image', 'billing_error'])(
+  'a stream that fails with %s is not asked for again',
+  async (code) => {
+    const failed = bent(() => [{ type: 'response.failed', response: { error: { code, message: 'No.' } } }]);
+    const { ask } = await scripted([failed], { dialect: 'responses' });
+    await expect(ask()).rejects.toMatchObject({ kind: 'refused' });
+  },
+);
 
 test('waits grow to a cap, and the retries run out', async () => {
   const { ask, events } = await scripted(() => refuse(500, 'down'));

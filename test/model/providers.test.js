@@ -171,3 +171,34 @@ test('--dialect reaches only a provider that offers it', () => {
   const dialectOf = (name) => routeOf(name, connection({ env: KEYS, dialect: 'chat' })).dialect;
   expect(['openai/any', 'anthropic/any'].map(dialectOf)).toEqual(['chat', 'messages']);
 });
+
+test.each([
+  ['gpt-5.6-sol', 'responses', 'minimal', 'low'],
+  ['gpt-5.6-sol', 'responses', 'off', 'none'],
+  ['gpt-5.6-sol', 'responses', undefined, undefined],
+  ['gpt-5-mini', 'responses', 'off', 'minimal'],
+  ['gpt-5.6-sol', 'chat', undefined, 'none'],
+  ['gpt-5.4', 'chat', undefined, undefined],
+  ['gpt-4.1', 'chat', 'high', undefined],
+])('%s over %s, asked for thinking %s, is sent the effort %s', async (id, dialect, thinking, effort) => {
+  const { ask, requests } = await scripted([], { preset: `openai/${id}`, dialect, env: KEYS });
+  await ask(undefined, { thinking });
+  const [{ body }] = requests;
+  expect(body.reasoning?.effort ?? body.reasoning_effort).toBe(effort);
+});
+
+test("a history that another model began meets each provider's demands", async () => {
+  const history = [user('Go.'), assistant('', call('a'), call('b')), result('a', '1'), result('b', '2'), user('More.')];
+  const sentTo = async (preset) => (await bodyFor(preset, {}, history)).messages.slice(2);
+  for (const preset of ['mistral/any', 'vllm/mistralai/Devstral-Small']) {
+    expect((await sentTo(preset)).map(({ role }) => role)).toEqual(['assistant', 'tool', 'tool', 'assistant', 'user']);
+  }
+  for (const preset of ['deepseek/any', 'moonshot/any']) expect((await sentTo(preset))[0].reasoning_content).toBe(' ');
+  expect((await sentTo('google/any'))[0].tool_calls.map(({ extra_content }) => extra_content)).toEqual([
+    { google: { thought_signature: 'skip_thought_signature_validator' } },
+    undefined,
+  ]);
+  const plain = await sentTo('groq/any');
+  expect(plain).toHaveLength(4);
+  expect(JSON.stringify(plain)).not.toMatch(/reasoning_content|extra_content/);
+});

@@ -3,7 +3,7 @@ import type { CompletionUsage } from 'openai/resources/completions';
 import { parseObject } from '../json.ts';
 import type { AssistantMessage, Message, Usage } from '../types.ts';
 import { splitInput } from '../usage.ts';
-import { dataUrl, effortOf, promptCacheKey } from './openai.ts';
+import { dataUrl, effortOf, gptVersion, promptCacheKey } from './openai.ts';
 import { DONE, type Emit, type WireFormat, type WireReply, type WireRequest } from './types.ts';
 
 // Compatible servers leave out and add so much that OpenAI's own types do not describe their replies.
@@ -36,15 +36,27 @@ interface Native {
   extras?: unknown[];
 }
 
+const FILLER = { role: 'assistant', content: 'Noted.' } as const;
+/** What Google accepts in place of a signature, for a call that another model made. */
+const UNSIGNED = { google: { thought_signature: 'skip_thought_signature_validator' } };
+
 export const chat: WireFormat<Completion, Completion> = { path: '/chat/completions', encode, gather, decode };
 
 function encode({ route, stream, system, messages, tools, thinking, cacheKey }: WireRequest): object {
   const provider = route.provider?.name;
+  // From GPT-5.6 on, OpenAI takes tools in this dialect only if told not to reason.
+  const usual = provider === 'openai' && tools.length && gptVersion(route.id) >= 5.6 ? 'off' : undefined;
+  // Mistral's models refuse a user message right after a result, whoever serves them.
+  const takesTurns = provider === 'mistral' || /stral\b|mixtral/i.test(route.id);
+  const turns = messages.flatMap((message, index) => {
+    const isAbrupt = takesTurns && message.type === 'user' && messages[index - 1]?.type === 'tool';
+    return isAbrupt ? [FILLER, toWire(message)] : toWire(message, provider);
+  });
   const body: ChatCompletionCreateParams = {
     model: route.id,
-    messages: [...(system.trim() ? [{ role: 'system' as const, content: system }] : []), ...messages.map(toWire)],
+    messages: [...(system.trim() ? [{ role: 'system' as const, content: system }] : []), ...turns],
     tools: tools.length ? tools.map((tool) => ({ type: 'function', function: tool })) : undefined,
-    reasoning_effort: effortOf(thinking),
+    reasoning_effort: effortOf(route.id, thinking ?? usual),
     prompt_cache_key: provider === 'openai' ? promptCacheKey(cacheKey) : undefined,
     stream,
     // Mistral sends usage unasked, and refuses fields that it does not know.
@@ -54,25 +66,30 @@ function encode({ route, stream, system, messages, tools, thinking, cacheKey }: 
   return cachesOnlyIfAsked && cacheKey ? { ...body, cache_control: { type: 'ephemeral' } } : body;
 }
 
-function toWire(message: Message): ChatCompletionMessageParam {
-  if (message.type === 'assistant') return replyToWire(message);
+function toWire(message: Message, provider?: string): ChatCompletionMessageParam {
+  if (message.type === 'assistant') return replyToWire(message, provider);
   if (message.type === 'tool') return { role: 'tool', tool_call_id: message.callId, content: message.text };
   if (!message.images?.length) return { role: 'user', content: message.text };
   const images = message.images.map((image) => ({ type: 'image_url' as const, image_url: { url: dataUrl(image) } }));
   return { role: 'user', content: [{ type: 'text', text: message.text }, ...images] };
 }
 
-function replyToWire({ text, reasoning, calls, native }: AssistantMessage): ChatCompletionMessageParam {
+function replyToWire(
+  { text, reasoning, calls, native }: AssistantMessage,
+  provider?: string,
+): ChatCompletionMessageParam {
   const { field, details, extras } = (native ?? {}) as Native;
   const toolCalls = calls.map(({ id, ...call }, index) => ({
     id,
     type: 'function' as const,
     function: call,
-    extra_content: extras?.[index] ?? undefined,
+    extra_content: extras?.[index] ?? (provider === 'google' && index === 0 ? UNSIGNED : undefined),
   }));
   return {
     role: 'assistant',
     content: text || null,
+    // These two want reasoning in every earlier reply, another model's too.
+    ...((provider === 'deepseek' || provider === 'moonshot') && { reasoning_content: ' ' }),
     ...(field && { [field]: reasoning ?? '' }),
     ...(details && { reasoning_details: details }),
     tool_calls: calls.length ? toolCalls : undefined,

@@ -10,7 +10,7 @@ import type {
 } from 'openai/resources/responses/responses';
 import type { AssistantMessage, Message, ToolCall, ToolMessage, UserMessage } from '../types.ts';
 import { splitInput } from '../usage.ts';
-import { dataUrl, effortOf, promptCacheKey } from './openai.ts';
+import { canReason, dataUrl, effortOf, promptCacheKey } from './openai.ts';
 import { DONE, type Emit, type WireFormat, type WireReply, type WireRequest } from './types.ts';
 
 /** The reply's items in their order. A call is only a place, since the message holds it already. */
@@ -21,7 +21,7 @@ interface Native {
 export const responses: WireFormat<Response, ResponseStreamEvent> = { path: '/responses', encode, gather, decode };
 
 function encode({ route, stream, system, messages, tools, thinking, cacheKey }: WireRequest): ResponseCreateParams {
-  const reasons = !/^(ft:)?gpt-[34]/.test(route.id);
+  const reasons = canReason(route.id);
   const summary = thinking === 'off' ? undefined : 'auto';
   return {
     model: route.id,
@@ -29,7 +29,7 @@ function encode({ route, stream, system, messages, tools, thinking, cacheKey }: 
     input: messages.flatMap(toWire),
     // A strict schema would make every optional argument required.
     tools: tools.length ? tools.map((tool) => ({ type: 'function', ...tool, strict: false })) : undefined,
-    reasoning: reasons && thinking ? { effort: effortOf(thinking), summary } : undefined,
+    reasoning: reasons && thinking ? { effort: effortOf(route.id, thinking), summary } : undefined,
     include: reasons ? ['reasoning.encrypted_content'] : undefined,
     prompt_cache_key: promptCacheKey(cacheKey),
     store: false,
