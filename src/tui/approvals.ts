@@ -54,9 +54,10 @@ export class Approvals {
     };
     const items = [
       { key: 'y', label: 'Yes', value: 'yes' },
-      { key: 'a', label: 'Always, for the rest of this session', value: 'always' },
+      { key: 'a', label: 'Always, until shift+tab turns this on again', value: 'always' },
       { key: 'n', label: 'No, and say why', value: 'no' },
     ];
+    ui.ring();
     for (;;) {
       const answer = await choose(ui, { title: `Run this cell${who}?`, items, about, escape: 'interrupt' }, signal);
       if (answer === 'always') this.asking = false;

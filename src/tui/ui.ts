@@ -113,6 +113,10 @@ export class Ui {
     }
   }
 
+  ring(): void {
+    this.#terminal.write('\x07');
+  }
+
   clear(): void {
     this.#screen.clear(this.height);
   }

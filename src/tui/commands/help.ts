@@ -12,6 +12,7 @@ const KEYS = [
   ['!command', 'Run a shell command, and show the agent its output'],
   ['ctrl+g', 'Write in $EDITOR'],
   ['ctrl+o', 'Read the transcript with nothing folded'],
+  ['shift+tab', 'Ask before each cell, or stop asking'],
   ['esc', 'Interrupt. Twice when idle: /tree'],
   ['ctrl+c twice', 'Leave'],
 ];

@@ -37,7 +37,7 @@ function costRows(report: UsageReport): string[] {
     ...rows,
   ]);
   if (spenders.length > rows.length) table.push(theme.dim(`… and ${spenders.length - rows.length} more`));
-  const total = `${formatCost(totalCost(report))} since this session was opened`;
+  const total = `since this session was opened: ${formatCost(totalCost(report))}`;
   return [`${theme.bold('Spending')} ${theme.dim(total)}`, ...hang('  ', rows.length > 0 ? table : [])];
 }
 

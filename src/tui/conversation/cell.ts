@@ -4,7 +4,7 @@ import type { ToolCall } from '../../model/types.ts';
 import { diffOfEdit, type FileDiff, renderDiff } from '../text/diff.ts';
 import { highlight } from '../text/highlight.ts';
 import { chop, clean, dotted, fit, hang, more, spelledOut, tilde } from '../text/lines.ts';
-import { theme } from '../text/theme.ts';
+import { type Style, theme } from '../text/theme.ts';
 
 export interface View {
   width: number;
@@ -24,7 +24,7 @@ export interface CellEnd {
 }
 
 /** Rows shown of each part while folded. */
-export const FOLDS = { code: 8, text: 3, output: 5, diff: 24, files: 8 };
+const FOLDS = { code: 8, text: 3, output: 5, diff: 24, files: 8 };
 const BAR = theme.dim('  │ ');
 const ELBOW = theme.dim('  ╰ ');
 
@@ -38,7 +38,7 @@ export function cellOf(call: ToolCall | undefined): Cell {
 }
 
 /** At most `limit` rows of `text`, or one more if that is all. Only what is shown is laid out. */
-function head(text: string, { width, expanded }: View, limit: number, style: (text: string) => string): string[] {
+function head(text: string, { width, expanded }: View, limit: number, style: Style): string[] {
   if (expanded) return chop(style(text), width);
   const lines = text.split('\n');
   const shown = lines.length <= limit + 1 ? lines : lines.slice(0, limit);
@@ -64,16 +64,16 @@ export function renderCode({ code, texts = [] }: Cell, view: View): string[] {
   return hang(BAR, [...source, ...extras], BAR);
 }
 
-export const renderOutput = (text: string, view: View, failed = false): string[] =>
-  hang(
-    ELBOW,
-    head(
-      clean(text).trimEnd(),
-      { ...view, width: view.width - 4 },
-      view.outputRows ?? FOLDS.output,
-      failed ? theme.bad : theme.dim,
-    ),
-  );
+/** Folding keeps both ends, because an error or a test run's verdict comes last. */
+function renderOutput(text: string, view: View, failed = false): string[] {
+  const { outputRows: limit = FOLDS.output, expanded } = view;
+  const [width, style] = [view.width - 4, failed ? theme.bad : theme.dim];
+  const lines = clean(text).trimEnd().split('\n');
+  if (expanded || lines.length <= limit + 1) return hang(ELBOW, head(lines.join('\n'), { width, expanded }, limit, style));
+  const rows = (part: string[]): string[] => part.map((line) => style(fit(line, width)));
+  const first = limit >> 1;
+  return hang(ELBOW, [...rows(lines.slice(0, first)), more(lines.length - limit), ...rows(lines.slice(first - limit))]);
+}
 
 /** The end of some output, where a running command's news and a test run's verdict are. */
 export function renderTail(text: string, view: View, limit = FOLDS.output): string[] {

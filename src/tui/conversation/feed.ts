@@ -3,7 +3,6 @@ import { oneLine } from '../../common/text.ts';
 import type { Session } from '../../sdk/types.ts';
 import type { Entry } from '../../session/entries.ts';
 import type { Document } from '../panels/pager.tsx';
-import { dotted } from '../text/lines.ts';
 import { theme } from '../text/theme.ts';
 import type { Ui } from '../ui.ts';
 import type { View } from './cell.ts';
@@ -13,6 +12,8 @@ import { Turn } from './turn.ts';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const TICK_MS = 100;
+/** After this long the person may have turned to another window. */
+const LONG_WORK_MS = 30_000;
 
 /** Something shown that the log does not hold, such as the person's own cell. */
 type Extra = (view: View) => string[];
@@ -41,6 +42,7 @@ export class Feed {
   working(label?: string): void {
     if (label === this.#work?.label) return;
     clearInterval(this.#work?.ticker);
+    if (!label && this.#work && Date.now() - this.#work.since > LONG_WORK_MS) this.#ui.ring();
     this.#work = label
       ? { label, since: Date.now(), ticker: setInterval(() => this.#ui.redraw(), TICK_MS) }
       : undefined;
@@ -80,7 +82,7 @@ export class Feed {
     const { active } = this.#subagents;
     const status = this.#work && [
       theme.accent(`${spinner} ${this.turn.status ?? (active > 0 ? 'Working with subagents' : this.#work.label)}`),
-      theme.dim(dotted(elapsed(this.#work.since), 'esc to interrupt')),
+      theme.dim(`(${elapsed(this.#work.since)} · esc to interrupt)`),
     ];
     const queue = waiting.slice(-3).map((text) => `${theme.dim('  ❯')} ${oneLine(text, width)}`);
     if (waiting.length > 0) queue.push(theme.dim(`    ${waiting.length} waiting for the next turn · ↑ to take back`));
@@ -94,7 +96,7 @@ export class Feed {
   }
 
   /** An agent's whole branch with nothing folded, then what `turn` is doing. */
-  transcript(entries: () => readonly Entry[], turn: Turn, title: () => string): Document {
+  transcript(entries = () => this.#session.entries(), turn = this.turn, title = () => 'Transcript'): Document {
     const laidOut = new Map<string, string[]>();
     const extras = (id: string | undefined): Extra[] => (turn === this.turn && this.#extras.get(id)) || [];
     const { cwd } = this.#session;

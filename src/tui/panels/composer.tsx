@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { Box } from 'ink';
 import type { ReactElement } from 'react';
 import { oneLine } from '../../common/text.ts';
 import type { Chat } from '../chat.ts';
@@ -61,7 +62,9 @@ export class Composer implements Panel {
     return (
       <Sheet title={title} hint={hint} width={columns}>
         <Field buffer={buffer} mark={this.#mark} placeholder={placeholder} width={columns} height={height} />
-        <Options options={suggestions} chosen={chosen} width={columns} height={Math.min(MENU_ROWS, height)} />
+        <Box flexDirection="column" paddingLeft={2}>
+<Options options={suggestions} chosen={chosen} width={columns - 2} height={Math.min(MENU_ROWS, height)} />
+</Box>
       </Sheet>
     );
   }
@@ -88,16 +91,10 @@ export class Composer implements Panel {
       if (chat.mode === 'js') chat.mode = 'prompt';
       else ui.end(0);
     } else if (key.name === 'up' && empty && chat.waiting.length > 0) chat.takeBack(1);
+    else if (key.name === 'shift+tab') chat.approvals.asking = !chat.approvals.asking;
     else if (key.name === 'ctrl+l') ui.clear();
     else if (key.name === 'ctrl+o')
-      void page(
-        ui,
-        chat.feed.transcript(
-          () => chat.session.entries(),
-          chat.feed.turn,
-          () => 'Transcript',
-        ),
-      );
+void page(ui, chat.feed.transcript());
     else if (key.name === 'ctrl+r') chat.attempt(() => this.#searchHistory());
     else if (key.name === 'ctrl+g')
       chat.attempt(async () => editor.set(await ui.lend(() => editExternally(editor.text, ui.ended))));

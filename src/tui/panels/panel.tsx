@@ -100,7 +100,7 @@ export function Options(props: { options: Option[]; chosen: number; width: numbe
   const labelWidth = Math.min(widest('label'), width - 2 - Math.min(widest('detail') + 2, Math.floor(width / 2)));
   const lines = shown.map(({ label, detail }, index) => {
     const text = detail ? pad(fit(label, labelWidth), labelWidth) : label;
-    const start = top + index === chosen ? theme.accent(theme.bold(`❯ ${text}`)) : `  ${text}`;
+    const start = top + index === chosen ? theme.accent(theme.bold(`› ${text}`)) : `  ${text}`;
     return fit(detail ? `${start}  ${theme.dim(detail)}` : start, width);
   });
   return <Lines lines={lines} />;

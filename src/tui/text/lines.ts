@@ -24,23 +24,26 @@ export const spelledOut = (code: string): string =>
     .replaceAll('\t', '  ')
     .replace(/[^\P{Cc}\n]|[\u2028-\u202e\u2066-\u2069]/gu, (char) => `\\u{${char.charCodeAt(0).toString(16)}}`);
 
-function split(text: string, width: number, options: { trim: boolean; wordWrap: boolean }): string[] {
+function split(text: string, width: number, trim: boolean): string[] {
   return text
     .split('\n')
     .flatMap((line) =>
-      widthOf(line) <= width ? line : wrapAnsi(line, Math.max(2, width), { hard: true, ...options }).split('\n'),
+      widthOf(line) <= width ? line : wrapAnsi(line, Math.max(2, width), { hard: true, trim }).split('\n'),
     );
 }
 
 /** Breaks prose between words. */
-export const wrap = (text: string, width: number): string[] => split(text, width, { trim: true, wordWrap: true });
+export const wrap = (text: string, width: number): string[] => split(text, width, true);
 
-/** Breaks code and output at the edge, keeping every space. */
-export const chop = (text: string, width: number): string[] => split(text, width, { trim: false, wordWrap: false });
+/** Breaks code and output between words, keeping every space. */
+export const chop = (text: string, width: number): string[] => split(text, width, false);
 
 /** One row, cut short if need be. */
-export const fit = (line: string, width: number): string =>
-  widthOf(line) <= width ? line : `${chop(line.slice(0, width * 20), width - 1)[0]}${theme.dim('…')}`;
+export function fit(line: string, width: number): string {
+  if (widthOf(line) <= width) return line;
+  const rows = wrapAnsi(line.slice(0, width * 20), Math.max(2, width - 1), { hard: true, trim: false, wordWrap: false });
+  return `${rows.split('\n')[0]}${theme.dim('…')}`;
+}
 
 export const pad = (text: string, width: number): string => text + ' '.repeat(Math.max(0, width - widthOf(text)));
 

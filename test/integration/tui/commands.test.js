@@ -134,7 +134,7 @@ test('/tree moves to any turn on any branch', async () => {
   await terminal.waitFor(/❯ b\n\n.*ready$/);
   await terminal.enter('2', 'Heard a+b2.');
   terminal.type('/tree', KEY.enter);
-  await terminal.waitFor(/○ a .*\n {2}├ ○ b .*\n❯ ╰ ● b2 +you are here/);
+  await terminal.waitFor(/○ a .*\n {2}├ ○ b .*\n› ╰ ● b2 +you are here/);
   await terminal.enter(KEY.up, /Heard a\+b\.\n\n○ The files/);
   await terminal.enter('c', 'Heard a+b+c.');
 });

@@ -18,7 +18,7 @@ test('a turn shows reasoning, the cell, folded output and diffs, and looks the s
   await terminal.enter('change it', 'Created b.txt');
   const turn = terminal.text().match(/❯ change it[\s\S]*● All done\./)[0];
   expect(turn).toMatch(
-    /∴ Let me see\.[\s\S]*│ edit\('a\.js'[\s\S]*row 4\n.*35 more lines[\s\S]*Edited a\.js \+1 -1\n +1 - let a = 1;\n +1 \+ let a = 2;/,
+    /∴ Let me see\.[\s\S]*│ edit\('a\.js'[\s\S]*row 1\n.*35 more lines[\s\S]*Edited a\.js \+1 -1\n +1 - let a = 1;\n +1 \+ let a = 2;/,
   );
   expect(occurrences(terminal.text(), 'Edited a.js')).toBe(1);
 
@@ -112,7 +112,7 @@ test('@ completes files that git does not ignore, and attaches images', async ()
   place.git('init', '-q');
   const terminal = await place.start();
   terminal.type('see @login');
-  await terminal.waitFor('❯ docs/shots/login.png');
+  await terminal.waitFor('› docs/shots/login.png');
   expect(terminal.screen()).not.toContain('login.log');
   await terminal.enter(KEY.tab, 'A pixel.');
   expect(place.endpoint.requests[0].messages).toMatchObject([{ text: 'see @docs/shots/login.png', images: 1 }]);
