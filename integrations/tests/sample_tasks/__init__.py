@@ -1,0 +1,3 @@
+from sample_tasks.taskset import SampleTaskset
+
+__all__ = ["SampleTaskset"]
