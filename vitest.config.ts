@@ -1,13 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { defineConfig, type Plugin } from 'vitest/config';
 
-const markdownAsText: Plugin = {
-  name: 'markdown-as-text',
-  load: (id) => (id.endsWith('.md') ? `export default ${JSON.stringify(readFileSync(id, 'utf8'))}` : undefined),
+const proseAsText: Plugin = {
+  name: 'prose-as-text',
+  load: (id) => (/\.(md|txt)$/.test(id) ? `export default ${JSON.stringify(readFileSync(id, 'utf8'))}` : undefined),
 };
 
 export default defineConfig({
-  plugins: [markdownAsText],
+  plugins: [proseAsText],
   test: {
     // A timeout only ends a test that hangs. Speed is measured by the benchmark.
     testTimeout: 120_000,

@@ -37,6 +37,8 @@ export function scratch(files: Record<string, string> = {}): Scratch {
 
 export const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
 
+export const mean = (values: number[]): number => values.reduce((sum, value) => sum + value, 0) / values.length;
+
 /** Milliseconds from the start of a command to its exit, which must be clean. */
 export async function time(
   [command = '', ...args]: string[],

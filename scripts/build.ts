@@ -1,4 +1,4 @@
-import { existsSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { type BuildOptions, build } from 'esbuild';
 import { buildKernel } from './build-kernel.ts';
 
@@ -9,25 +9,22 @@ const shared: BuildOptions = {
   outdir: 'dist',
   minifySyntax: true,
   minifyWhitespace: true,
-  loader: { '.md': 'text', '.css': 'text', '.html': 'text' },
+  loader: { '.md': 'text', '.txt': 'text', '.css': 'text', '.html': 'text' },
   external: ['node-pty'],
   define: { 'process.env.NODE_ENV': '"production"' },
   logLevel: 'warning',
 };
-
-const present = (entries: Record<string, string>): Record<string, string> =>
-  Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(path)));
 
 rmSync('dist', { recursive: true, force: true });
 await Promise.all([
   buildKernel(shared),
   build({
     ...shared,
-    entryPoints: present({
+    entryPoints: {
       cli: 'src/cli/main.ts',
       index: 'src/index.ts',
       'import-hooks': 'src/repl/import-hooks.ts',
-    }),
+    },
     format: 'esm',
     splitting: true,
     alias: { 'react-devtools-core': './scripts/empty.ts' },
@@ -38,7 +35,7 @@ await Promise.all([
   }),
   build({
     ...shared,
-    entryPoints: present({ viewer: 'src/viewer/page/main.ts' }),
+    entryPoints: { viewer: 'src/viewer/page/main.ts' },
     platform: 'browser',
     target: 'es2022',
   }),

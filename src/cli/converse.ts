@@ -10,7 +10,7 @@ import { SETTING_GROUPS } from '../settings/table.ts';
 import { oneOf, text } from '../settings/values.ts';
 import { print } from './print.ts';
 import { onStopSignal } from './signals.ts';
-import USAGE from './usage.md';
+import USAGE from './usage.txt';
 
 interface Own {
   print: boolean;

@@ -20,7 +20,11 @@ const repeatResult = (request) => say(resultsIn(request).at(-1).trim());
 
 async function evaluate(script, { rows = [{ prompt: 'Find it.' }], rollouts = 1, tools, harness, agent, env } = {}) {
   const [project, endpoint] = [makeProject(), await scriptedModel(script)];
-  const seat = { runtime: { type: 'subprocess' }, harness: { id: 'ouro-agent', command: BINARY, ...harness }, ...agent };
+  const seat = {
+    runtime: { type: 'subprocess' },
+    harness: { id: 'ouro-agent', command: BINARY, ...harness },
+    ...agent,
+  };
   const config = {
     model: 'scripted',
     push: false,
@@ -81,8 +85,12 @@ test.for([
 
 test('a failed gate, a repaired one and a retried request are scored, each on one branch', async () => {
   let refused = false;
-  const once = () => (refused ? cell("write('done', '')") : ((refused = true) && refuse(503, 'Busy.')));
-  const script = byTask({ FAIL: [say('41')], REPAIR: [say('41'), cell("write('done', '')"), say('42')], RETRY: [once, say('42')] });
+  const once = () => (refused ? cell("write('done', '')") : (refused = true) && refuse(503, 'Busy.'));
+  const script = byTask({
+    FAIL: [say('41')],
+    REPAIR: [say('41'), cell("write('done', '')"), say('42')],
+    RETRY: [once, say('42')],
+  });
   const rows = ['FAIL', 'REPAIR', 'RETRY'].map((prompt) => ({ prompt }));
   const { traces } = await evaluate(script, { rows, harness: { flags: { gate: ['test -e done'], gate_retries: 1 } } });
   const passed = { ...SOLVED, status: 'passed' };
@@ -93,7 +101,11 @@ test('a failed gate, a repaired one and a retried request are scored, each on on
 test('`rollout stopped` ends the whole tree, and the rollout is scored', async () => {
   const script = byTask({ ALONE: [cell('1')], PARENT: [cell("await rlm('CHILD').result()")], CHILD: [cell('1')] });
   const rows = [{ prompt: 'ALONE' }, { prompt: 'PARENT' }];
-  const { traces, requests } = await evaluate(script, { rows, agent: { max_turns: 3 }, harness: { flags: { autonomous: true } } });
+  const { traces, requests } = await evaluate(script, {
+    rows,
+    agent: { max_turns: 3 },
+    harness: { flags: { autonomous: true } },
+  });
   expect(traces.map(summary)).toMatchObject(Array(2).fill({ ok: true, reward: 0, status: 'limit' }));
   for (const trace of traces) {
     expect(trace.stop_condition).toBe('max_turns');
@@ -111,7 +123,9 @@ test('32 rollouts run at once, each with its own state, and leave nothing behind
     await everyone.promise;
     return cell("(await rlm.harness.list('memory')).filter(({name}) => name.startsWith('mine')).length * 42");
   };
-  const start = cell("await sh('sleep 1000 &'); await rlm.harness.createMemory('mine' + process.pid, 'x'); process.env.OURO_HOME");
+  const start = cell(
+    "await sh('sleep 1000 &'); await rlm.harness.createMemory('mine' + process.pid, 'x'); process.env.OURO_HOME",
+  );
   const { traces, requests } = await evaluate(byTask({ Find: [start, waitForAll, repeatResult] }), { rollouts: 32 });
   expect(traces.map(summary)).toEqual(Array(32).fill(SOLVED));
   expect(traces.map(({ metrics }) => metrics.files)).toEqual(Array(32).fill(0));
@@ -128,11 +142,17 @@ test('a timeout ends ouro and what its cells started', async () => {
 test('prompts arrive as they are, and skills are found', async () => {
   const skills = makeProject({ 'greet/SKILL.md': '---\nname: greet\ndescription: Greets warmly.\n---\nSay hello.' });
   const prompts = ['-', '--help $(exit) `x` \'"\\ 😀', 'é'.repeat(20_000), 'x'.repeat(200_000)];
-  const rows = [...prompts, [{ role: 'user', content: [{ type: 'text', text: 'In parts.' }] }]].map((prompt) => ({ prompt }));
-  const { traces, requests } = await evaluate(() => say('42'), { rows, harness: { skills: [join(skills.dir, 'greet')] } });
+  const rows = [...prompts, [{ role: 'user', content: [{ type: 'text', text: 'In parts.' }] }]].map((prompt) => ({
+    prompt,
+  }));
+  const { traces, requests } = await evaluate(() => say('42'), {
+    rows,
+    harness: { skills: [join(skills.dir, 'greet')] },
+  });
   expect(traces.map(summary)).toEqual(Array(5).fill(SOLVED));
   const sent = requests.map(({ messages }) => messages.at(-1).text);
-  for (const prompt of [...prompts.slice(0, 3), 'In parts.']) expect(sent.some((text) => text.endsWith(prompt))).toBe(true);
+  for (const prompt of [...prompts.slice(0, 3), 'In parts.'])
+    expect(sent.some((text) => text.endsWith(prompt))).toBe(true);
   expect(sent.filter((text) => text.includes('Your task is in `context`.'))).toHaveLength(1);
   expect(wordsIn(requests[0])).toContain('Greets warmly.');
 });

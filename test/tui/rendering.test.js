@@ -98,7 +98,9 @@ test('code cannot hide behind an escape sequence or a line separator', () => {
 
 test('a cell is folded unless expanded', () => {
   const end = { text: Array.from({ length: 30 }, (_, n) => `row ${n}`).join('\n') };
-  expect(shown(renderCell({ code: 'rows()' }, end, { width: 40 }))).toMatch(/row 1\n {4}… 25 more lines \(ctrl\+o\)\n {4}row 27\n.*\n {4}row 29$/);
+  expect(shown(renderCell({ code: 'rows()' }, end, { width: 40 }))).toMatch(
+    /row 1\n {4}… 25 more lines \(ctrl\+o\)\n {4}row 27\n.*\n {4}row 29$/,
+  );
   expect(shown(renderCell({ code: 'rows()' }, end, { width: 40, expanded: true }))).toMatch(/row 29$/);
   expect(renderCell({ code: 'x'.repeat(1e5) }, { text: 'y'.repeat(16_000) }, { width: 40 })).toHaveLength(16);
 });

@@ -69,7 +69,8 @@ function renderOutput(text: string, view: View, failed = false): string[] {
   const { outputRows: limit = FOLDS.output, expanded } = view;
   const [width, style] = [view.width - 4, failed ? theme.bad : theme.dim];
   const lines = clean(text).trimEnd().split('\n');
-  if (expanded || lines.length <= limit + 1) return hang(ELBOW, head(lines.join('\n'), { width, expanded }, limit, style));
+  if (expanded || lines.length <= limit + 1)
+    return hang(ELBOW, head(lines.join('\n'), { width, expanded }, limit, style));
   const rows = (part: string[]): string[] => part.map((line) => style(fit(line, width)));
   const first = limit >> 1;
   return hang(ELBOW, [...rows(lines.slice(0, first)), more(lines.length - limit), ...rows(lines.slice(first - limit))]);

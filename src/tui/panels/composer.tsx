@@ -63,8 +63,8 @@ export class Composer implements Panel {
       <Sheet title={title} hint={hint} width={columns}>
         <Field buffer={buffer} mark={this.#mark} placeholder={placeholder} width={columns} height={height} />
         <Box flexDirection="column" paddingLeft={2}>
-<Options options={suggestions} chosen={chosen} width={columns - 2} height={Math.min(MENU_ROWS, height)} />
-</Box>
+          <Options options={suggestions} chosen={chosen} width={columns - 2} height={Math.min(MENU_ROWS, height)} />
+        </Box>
       </Sheet>
     );
   }
@@ -93,8 +93,7 @@ export class Composer implements Panel {
     } else if (key.name === 'up' && empty && chat.waiting.length > 0) chat.takeBack(1);
     else if (key.name === 'shift+tab') chat.approvals.asking = !chat.approvals.asking;
     else if (key.name === 'ctrl+l') ui.clear();
-    else if (key.name === 'ctrl+o')
-void page(ui, chat.feed.transcript());
+    else if (key.name === 'ctrl+o') void page(ui, chat.feed.transcript());
     else if (key.name === 'ctrl+r') chat.attempt(() => this.#searchHistory());
     else if (key.name === 'ctrl+g')
       chat.attempt(async () => editor.set(await ui.lend(() => editExternally(editor.text, ui.ended))));

@@ -41,7 +41,11 @@ export const chop = (text: string, width: number): string[] => split(text, width
 /** One row, cut short if need be. */
 export function fit(line: string, width: number): string {
   if (widthOf(line) <= width) return line;
-  const rows = wrapAnsi(line.slice(0, width * 20), Math.max(2, width - 1), { hard: true, trim: false, wordWrap: false });
+  const rows = wrapAnsi(line.slice(0, width * 20), Math.max(2, width - 1), {
+    hard: true,
+    trim: false,
+    wordWrap: false,
+  });
   return `${rows.split('\n')[0]}${theme.dim('…')}`;
 }
 

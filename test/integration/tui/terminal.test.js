@@ -58,7 +58,9 @@ test('the real cursor sits at the caret, and editing goes by grapheme', async ()
 
 /** The shell reports the terminal's modes before and after. */
 const watched = (place) =>
-  place.launch(['/bin/sh', '-c', 'trap : INT; stty -g; "$@"; echo "exit $?"; stty -g', 'sh', ...OURO, ...place.flags], { columns: 200 });
+  place.launch(['/bin/sh', '-c', 'trap : INT; stty -g; "$@"; echo "exit $?"; stty -g', 'sh', ...OURO, ...place.flags], {
+    columns: 200,
+  });
 
 async function expectRestored(terminal, code) {
   await terminal.exited;

@@ -1,0 +1,27 @@
+// npm run bench [-- PART...]. The model is scripted and answers at once, so only the harnesses are measured.
+import { availableParallelism, cpus } from 'node:os';
+import { bareNode, type Row } from './support.ts';
+
+const PARTS: Record<string, () => Promise<{ measure(): Promise<Row[]> }>> = {
+  peers: () => import('./peers.ts'),
+  turns: () => import('./turns.ts'),
+  subagents: () => import('./subagents.ts'),
+  harness: () => import('./harness.ts'),
+  terminal: () => import('./terminal.ts'),
+  eval: () => import('./eval.ts'),
+};
+
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
+if (!chosen.every((name) => name in PARTS)) {
+  console.error(`The parts are: ${Object.keys(PARTS).join(', ')}.`);
+  process.exit(2);
+}
+
+const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${process.versions.node}`;
+console.log(`${machine}. A bare start of Node takes ${(await bareNode()).toFixed(0)} ms.\n`);
+console.log('| What | Measured | Target | Met |\n|---|---|---|---|');
+for (const part of chosen) {
+  for (const { name, measured, target = '', met } of (await (await PARTS[part]?.())?.measure()) ?? []) {
+    console.log(`| ${name} | ${measured} | ${target} | ${met === undefined ? '' : met ? 'yes' : '**no**'} |`);
+  }
+}
