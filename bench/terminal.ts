@@ -90,7 +90,7 @@ async function keystroke(url: string): Promise<Row> {
   }
 }
 
-export default async function (): Promise<Row[]> {
+export async function measure(): Promise<Row[]> {
   const over = new AbortController();
   const pace = (): Promise<void> | undefined => (over.signal.aborted ? undefined : sleep(DELTA_MS));
   const speech = {

@@ -67,7 +67,7 @@ class OuroHarness(vf.Harness[OuroHarnessConfig]):
     async def launch(
         self,
         ctx: vf.ModelContext,
-        trace: vf.Trace,
+        trace: vf.Trace[vf.TaskData],
         runtime: vf.Runtime,
         endpoint: str,
         secret: str,
@@ -105,7 +105,7 @@ class OuroHarness(vf.Harness[OuroHarnessConfig]):
     async def resume(
         self,
         ctx: vf.ModelContext,
-        trace: vf.Trace,
+        trace: vf.Trace[vf.TaskData],
         runtime: vf.Runtime,
         endpoint: str,
         secret: str,
@@ -119,13 +119,13 @@ class OuroHarness(vf.Harness[OuroHarnessConfig]):
         return await self.launch(ctx, trace, runtime, endpoint, secret, mcp_urls, turn)
 
     @vf.metric
-    async def ouro(self, trace: vf.Trace) -> dict[str, float]:
+    async def ouro(self, trace: vf.Trace[vf.TaskData]) -> dict[str, float]:
         outcome = trace.info.get("ouro", {})
         return {
             "ouro_passed": float(outcome.get("status") == "passed"),
             "ouro_tampered": float(outcome.get("tampered", False)),
         }
 
-    async def cleanup(self, trace: vf.Trace, runtime: vf.Runtime) -> None:
+    async def cleanup(self, trace: vf.Trace[vf.TaskData], runtime: vf.Runtime) -> None:
         launch = Launch(trace.id)
         await _shell(runtime, f"({launch.stop()}); rm -rf {launch.folder}")

@@ -84,8 +84,8 @@ test.for([
 });
 
 test('a failed gate, a repaired one and a retried request are scored, each on one branch', async () => {
-  let refused = false;
-  const once = () => (refused ? cell("write('done', '')") : (refused = true) && refuse(503, 'Busy.'));
+  const refusals = [refuse(503, 'Busy.')];
+  const once = () => refusals.pop() ?? cell("write('done', '')");
   const script = byTask({
     FAIL: [say('41')],
     REPAIR: [say('41'), cell("write('done', '')"), say('42')],

@@ -16,11 +16,11 @@ class SampleTask(vf.Task[vf.TaskData, vf.State, SampleTaskConfig]):
         return [Vault(config.tools)] if config.tools else []
 
     @vf.reward(weight=1.0)
-    async def correct(self, trace: vf.Trace) -> float:
+    async def correct(self, trace: vf.Trace[vf.TaskData]) -> float:
         return float(trace.last_reply == "42")
 
     @vf.metric
-    async def branches(self, trace: vf.Trace) -> float:
+    async def branches(self, trace: vf.Trace[vf.TaskData]) -> float:
         return len(trace.branches)
 
     @vf.metric
@@ -33,6 +33,7 @@ class SampleConfig(vf.TasksetConfig):
     task: SampleTaskConfig = SampleTaskConfig()
 
 
-class SampleTaskset(vf.Taskset[SampleTask, SampleConfig]):
+# verifiers bounds the task type by its default configuration, which is invariant.
+class SampleTaskset(vf.Taskset[SampleTask, SampleConfig]):  # type: ignore[type-var]
     def load(self) -> list[SampleTask]:
         return [SampleTask(row, self.config.task) for row in self.config.rows]
