@@ -23,12 +23,12 @@ test('a turn shows reasoning, the cell, folded output and diffs, and looks the s
   expect(occurrences(terminal.text(), 'Edited a.js')).toBe(1);
 
   terminal.type(ctrl('o'));
-  await terminal.waitFor('row 39');
+  await terminal.waitFor('row 30');
   terminal.type(KEY.home);
   await terminal.waitFor('❯ change it');
   terminal.type('q');
   await terminal.waitFor(/main · [1-9]\d*% context · cost unknown · ready$/);
-  expect(terminal.text()).not.toContain('row 39');
+  expect(terminal.text()).not.toContain('row 30');
 
   expect(await terminal.leave()).toMatchObject({ exitCode: 0 });
   const [, id] = terminal.text().match(/Resume with ouro -r (\S+)$/);
