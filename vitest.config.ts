@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { defineConfig, type Plugin } from 'vitest/config';
 
 const proseAsText: Plugin = {
@@ -9,6 +10,8 @@ const proseAsText: Plugin = {
 export default defineConfig({
   plugins: [proseAsText],
   test: {
+    // Tests mostly wait for other processes, so they can use every core and one more.
+    maxWorkers: Math.min(availableParallelism() + 1, 8),
     // A timeout only ends a test that hangs. Speed is measured by the benchmark.
     testTimeout: 120_000,
     hookTimeout: 120_000,

@@ -1,9 +1,9 @@
 import { fileURLToPath } from 'node:url';
 import { type ContentBlock, RequestError, type McpServer as ServerOfEditor } from '@agentclientprotocol/sdk';
 import { messageOf } from '../common/errors.ts';
+import type { Image } from '../common/image.ts';
 import { readImage } from '../common/image.ts';
 import type { McpServer } from '../mcp/types.ts';
-import type { Image } from '../model/types.ts';
 
 export const invalid = (message: string): RequestError => new RequestError(-32602, message);
 

@@ -7,8 +7,8 @@ import {
   type SessionUpdate,
   type StopReason,
 } from '@agentclientprotocol/sdk';
+import type { Image } from '../common/image.ts';
 import { oneLine, paragraphs } from '../common/text.ts';
-import type { Image } from '../model/types.ts';
 import { openSession } from '../sdk/session.ts';
 import type { Session, SessionOptions, Vet } from '../sdk/types.ts';
 import type { Outcome } from '../session/entries.ts';

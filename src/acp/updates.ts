@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
 import type { SessionUpdate, ToolCall, ToolCallContent } from '@agentclientprotocol/sdk';
 import { type Event, ROOT } from '../agent/events.ts';
+import type { Image } from '../common/image.ts';
 import { clip, oneLine, plain } from '../common/text.ts';
 import type { Cell } from '../kernel/types.ts';
-import type { Image } from '../model/types.ts';
 import type { Entry, EntryOf } from '../session/entries.ts';
 
 /** An update replaces a call's whole content, so live output goes out in bounded batches. */

@@ -29,6 +29,8 @@ export class Agent {
   finished?: { value: unknown };
   /** Set by `compact()`. */
   compactionWanted?: { focus?: string };
+  /** Settles once the latest call has its result in the log. */
+  lastCall: Promise<void> = Promise.resolve();
   #kernel?: Promise<Kernel>;
 
   constructor(tree: Tree, path: string, log: Log, place: () => Promise<Place>) {

@@ -45,7 +45,10 @@ async function takeTurn(agent: Agent, signal: AbortSignal): Promise<Reply> {
   agent.record({ ...message, ...spend, ms: Math.round(performance.now() - started) });
   if (isRoot) budget.turns++;
 
-  for (const call of message.calls) await runCall(agent, call, signal);
+  for (const call of message.calls) {
+    agent.lastCall = runCall(agent, call, signal);
+    await agent.lastCall;
+  }
   signal.throwIfAborted();
   return reply;
 }

@@ -2,8 +2,10 @@ import { dirname, join } from 'node:path';
 import { createModel } from '../model/model.ts';
 import type { Connection, Model } from '../model/types.ts';
 import type { Role, Settings } from '../settings/types.ts';
+import { REPLAY, replay } from './replay.ts';
 
-const REPLAY = 'replay/';
+export const openModel = (name: string, connection: Connection): Model =>
+  name.startsWith(REPLAY) ? replay(name, connection.cwd) : createModel(name, connection);
 
 /** A session's models, by name and by role. */
 export class Models {
@@ -20,7 +22,7 @@ export class Models {
   }
 
   named(name: string): Model {
-    const model = this.#made.get(name) ?? createModel(name, this.#connection);
+    const model = this.#made.get(name) ?? openModel(name, this.#connection);
     this.#made.set(name, model);
     return model;
   }

@@ -67,8 +67,10 @@ export class Refiner {
     const { tree, log } = this.#agent;
     const { signal } = tree.budget;
     const staging = tree.harness.stage('refiner');
-    const entryIds = new Set(log.branch.map(({ id }) => id));
     try {
+      // The cell that asks for a refinement is often the one that shows the fix to work.
+      await this.#agent.lastCall;
+      const entryIds = new Set(log.branch.map(({ id }) => id));
       const child = await this.#family.spawn({
         role: 'refine',
         stem: 'refiner',

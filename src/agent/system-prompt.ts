@@ -11,6 +11,7 @@ function globalsOf({ tree, assignment, canDelegate }: Agent): string {
     subagents: canDelegate,
     family: canDelegate || assignment?.role === 'subagent',
     learning: tree.settings.learn !== 'off' && assignment?.role !== 'verify',
+    refining: tree.settings.learn !== 'off' && !assignment,
     mcp: tree.mcpServers.length > 0,
   };
   const lines = [

@@ -14,6 +14,8 @@ import { commandsIn } from './shell.ts';
 /** A log keeps this much of the start of the output, and as much of the end. */
 const LOG_HALF = 2 * 2 ** 20;
 const SHOWN = 8000;
+/** Stack frames inside Node itself, which can be most of a failing test's output and tell the model nothing. */
+const NODE_FRAME = /^ +(at )?([\w .<>[\]]+ \()?node:[\w/]+:\d+:\d+\)?\n/gm;
 
 const exec = promisify(execFile);
 
@@ -110,7 +112,7 @@ export async function runGate(
   signal.throwIfAborted();
   // A sandboxed model cannot read the log.
   const whole = confine ? 'run the gate to see them' : `the whole is in ${log}`;
-  const output = clip(plain(fs.readFileSync(log, 'utf8')).trim(), SHOWN, whole);
+  const output = clip(plain(fs.readFileSync(log, 'utf8')).replace(NODE_FRAME, '').trim(), SHOWN, whole);
   if (exitCode === 127 && output) await assertStartable(command, options, output);
   const ms = Math.round(performance.now() - started);
   return {

@@ -1,5 +1,6 @@
 import { isatty } from 'node:tty';
 import { UsageError } from '../common/errors.ts';
+import { onStopSignal } from '../common/signals.ts';
 import { VERSION } from '../package.ts';
 import { realFolder } from '../sdk/open-log.ts';
 import type { SessionOptions } from '../sdk/types.ts';
@@ -9,7 +10,6 @@ import { homeOf } from '../settings/resolve.ts';
 import { SETTING_GROUPS } from '../settings/table.ts';
 import { oneOf, text } from '../settings/values.ts';
 import { print } from './print.ts';
-import { onStopSignal } from './signals.ts';
 import USAGE from './usage.txt';
 
 interface Own {

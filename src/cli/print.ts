@@ -1,11 +1,11 @@
 import { isatty } from 'node:tty';
 import { UsageError } from '../common/errors.ts';
+import { onStopSignal } from '../common/signals.ts';
 import { plain } from '../common/text.ts';
 import { openSession } from '../sdk/session.ts';
 import type { Session, SessionOptions } from '../sdk/types.ts';
 import type { Outcome, Status } from '../session/entries.ts';
 import { progressOf, verdictOf } from './progress.ts';
-import { onStopSignal } from './signals.ts';
 import { gatherPrompt } from './stdin.ts';
 
 type Mode = 'text' | 'json';

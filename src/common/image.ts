@@ -1,6 +1,11 @@
 import { readFileSync, statSync } from 'node:fs';
 import { imageMeta } from 'image-meta';
-import type { Image } from '../model/types.ts';
+
+export interface Image {
+  mediaType: 'image/png' | 'image/jpeg' | 'image/gif' | 'image/webp';
+  /** Base64. */
+  data: string;
+}
 
 /** Base64 makes this the 5 MB that the strictest provider takes. */
 const MAX_BYTES = 3_750_000;

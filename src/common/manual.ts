@@ -6,7 +6,7 @@ export interface ManualEntry {
   /** What `help(name)` and the reference page add. */
   details: string;
   /** Left out of the prompt of an agent that lacks this. */
-  needs?: 'subagents' | 'family' | 'learning' | 'mcp';
+  needs?: 'subagents' | 'family' | 'learning' | 'refining' | 'mcp';
 }
 
 // biome-ignore-start lint/suspicious/noTemplateCurlyInString: the manual shows template literals
@@ -15,9 +15,10 @@ export const GLOBALS: ManualEntry[] = [
   {
     names: ['sh'],
     signature: 'await sh(cmd, {cwd, env, input, timeout})',
-    summary: 'bash; gives {stdout, stderr, exitCode, ok} and never throws. sh`git log ${file}` quotes its values',
+    summary:
+      'bash; gives {stdout, stderr, exitCode, ok} and never throws; timeout is in seconds. sh`git log ${file}` quotes its values',
     details:
-      'The result prints as the plain output, plus the exit code if the command failed. There is no stdin, terminal, pager or editor: pass `input`, or use `term`. `timeout` is in seconds, and gives exit code 124. Each call is a new shell, so `cd` and `export` do not last. `cmd &` lives until the run ends.',
+      'The result prints as the plain output, plus the exit code if the command failed. There is no stdin, terminal, pager or editor: pass `input`, or use `term`. A timeout gives exit code 124. Each call is a new shell, so `cd` and `export` do not last. `cmd &` lives until the run ends.',
   },
   {
     names: ['read'],
@@ -126,7 +127,7 @@ export const GLOBALS: ManualEntry[] = [
   },
   {
     names: ['refine'],
-    needs: 'learning',
+    needs: 'refining',
     signature: 'refine.run(focus?)',
     summary: 'a background agent turns a lesson of this run into a checked harness edit',
     details: 'It returns at once. The edit, if there is one, is applied at a later turn.',

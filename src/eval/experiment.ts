@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import * as z from 'zod/mini';
+import { openModel } from '../agent/models.ts';
+import { REPLAY } from '../agent/replay.ts';
 import { messageOf, UsageError } from '../common/errors.ts';
-import { createModel } from '../model/model.ts';
 import { defaultModel } from '../model/providers.ts';
 import { type Flags, flagsFor } from '../settings/flags.ts';
 import { resolveSettings, settingsFromTable } from '../settings/resolve.ts';
@@ -14,8 +15,6 @@ import { shelve } from './machine.ts';
 import { locate } from './suite.ts';
 import { readToml } from './toml.ts';
 import { type Arm, RUNTIMES, type Runtime } from './types.ts';
-
-const REPLAY = 'replay/';
 
 /** These belong to a task, or name files that a rollout does not have. */
 const NOT_FOR_EVALS = [
@@ -139,7 +138,7 @@ async function modelSettings(
     throw new UsageError('--base-url is kept with the results, so it cannot hold a secret. Use OURO_API_KEY.');
   if (model.startsWith(REPLAY) && (remote || !existsSync(model.slice(REPLAY.length))))
     throw new UsageError(remote ? 'A recording does not travel to workers.' : `There is no recording for ${model}.`);
-  if (!remote) for (const name of [model, ...Object.values(modelFor)]) createModel(name, { ...resolved, cwd, env });
+  if (!remote) for (const name of [model, ...Object.values(modelFor)]) openModel(name, { ...resolved, cwd, env });
   const chosen = { model, baseUrl, dialect, modelFor, thinking, stream, contextWindow, modelTimeout };
   return { learn: 'session', ...given, ...chosen };
 }

@@ -1,5 +1,5 @@
-import { onStopSignal } from '../cli/signals.ts';
 import { UsageError } from '../common/errors.ts';
+import { onStopSignal } from '../common/signals.ts';
 import { plain } from '../common/text.ts';
 import { parseFlags } from '../settings/flags.ts';
 import { check, prove, report, run, worker } from './commands.ts';

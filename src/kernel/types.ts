@@ -1,5 +1,5 @@
+import type { Image } from '../common/image.ts';
 import type { Confine } from '../common/tether.ts';
-import type { Image } from '../model/types.ts';
 
 export interface Cell {
   code: string;
@@ -28,6 +28,12 @@ export interface CellResult {
 /** Serves one method for the REPL's globals. `signal` aborts when the calling cell is interrupted or its kernel ends. */
 export type HostCall = (args: unknown[], signal: AbortSignal) => unknown;
 export type HostCalls = Record<string, HostCall>;
+
+/** What an MCP tool gave: its structured result if it has one, or else its text. */
+export interface McpResult {
+  value: unknown;
+  images: Image[];
+}
 
 export interface KernelOptions {
   cwd: string;

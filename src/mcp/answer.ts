@@ -1,7 +1,7 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { messageOf } from '../common/errors.ts';
+import type { Image } from '../common/image.ts';
 import { readImage } from '../common/image.ts';
-import type { Image } from '../model/types.ts';
 
 export interface Answer {
   failed: boolean;

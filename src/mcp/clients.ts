@@ -1,8 +1,9 @@
 import type { Tool } from '@modelcontextprotocol/sdk/types.js';
 import { clip } from '../common/text.ts';
+import type { McpResult } from '../kernel/types.ts';
 import type { Connection } from './connection.ts';
 import { describeServer, describeTool, pathOf, signatureOf } from './describe.ts';
-import type { McpClients, McpResult, McpServer } from './types.ts';
+import type { McpClients, McpServer } from './types.ts';
 
 /** `get_sum` and `getSum` also reach `get-sum`, unless that is ambiguous. */
 function pick(names: string[], wanted: string): string | undefined {

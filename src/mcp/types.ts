@@ -1,5 +1,4 @@
 import type { HostCalls } from '../kernel/types.ts';
-import type { Image } from '../model/types.ts';
 
 /** One value of the usual `{"mcpServers": {…}}` file. */
 export type McpServer =
@@ -10,10 +9,4 @@ export type McpServer =
 export interface McpClients {
   calls: HostCalls;
   close(): Promise<void>;
-}
-
-/** What a tool gave: its structured result if it has one, or else its text. */
-export interface McpResult {
-  value: unknown;
-  images: Image[];
 }

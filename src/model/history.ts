@@ -1,5 +1,6 @@
+import type { Image } from '../common/image.ts';
 import { parseObject, wellFormedJson } from './json.ts';
-import type { AssistantMessage, Image, Message, ToolCall, ToolMessage, UserMessage } from './types.ts';
+import type { AssistantMessage, Message, ToolCall, ToolMessage, UserMessage } from './types.ts';
 
 const NO_OUTPUT = '(no output)';
 const NO_RESULT = 'This call was interrupted and its result is unknown. It may have run in part.';

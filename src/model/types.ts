@@ -1,15 +1,11 @@
+import type { Image } from '../common/image.ts';
+
 /** Four disjoint token counts: `input` leaves out what was read from or written to the cache. */
 export interface Usage {
   input: number;
   output: number;
   cacheRead: number;
   cacheWrite: number;
-}
-
-export interface Image {
-  mediaType: 'image/png' | 'image/jpeg' | 'image/gif' | 'image/webp';
-  /** Base64. */
-  data: string;
 }
 
 export interface ToolCall {

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
+import type { Image } from '../common/image.ts';
 import { HEARTBEAT_MS } from '../kernel/protocol.ts';
 import type { FileEdit } from '../kernel/types.ts';
-import type { Image } from '../model/types.ts';
 import { send } from './channel.ts';
 
 export interface CellContext {

@@ -1,5 +1,6 @@
 // Compiling the kernel is a third of its start, so the build keeps the compiled code beside each bundle.
 import { readFileSync } from 'node:fs';
+import { basename } from 'node:path';
 import { Script } from 'node:vm';
 import { ifPresent } from '../common/files.ts';
 
@@ -9,5 +10,7 @@ export const cachePath = (bundle: string): string => `${bundle}.${process.versio
 /** A CommonJS bundle as a script whose value is its module function. */
 export function compileBundle(bundle: string): Script {
   const source = `(function(module,exports,require,__dirname,__filename){${readFileSync(bundle, 'utf8')}\n})`;
-  return new Script(source, { filename: bundle, cachedData: ifPresent(() => readFileSync(cachePath(bundle))) });
+  // Compiled code keeps its file name, so that cannot be a path of the machine that built it.
+  const filename = `ouro:${basename(bundle)}`;
+  return new Script(source, { filename, cachedData: ifPresent(() => readFileSync(cachePath(bundle))) });
 }

@@ -36,7 +36,7 @@ export function shortenStacks(): void {
 function describeFrame(site: NodeJS.CallSite): string[] {
   const name = site.getFileName();
   const line = site.getLineNumber();
-  if (!name || !line || name.startsWith('node:')) return [];
+  if (!name || !line || /^(node|ouro):/.test(name)) return [];
   const code = sources.get(name);
   if (code !== undefined) {
     const earlier = name === `cell-${sources.size}` ? '' : ' of an earlier cell';

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import type { Event } from '../agent/events.ts';
 import { ROOT } from '../agent/events.ts';
+import type { Image } from '../common/image.ts';
 import { readImage } from '../common/image.ts';
-import type { Image } from '../model/types.ts';
 import type { Session, SessionOptions, UsageReport } from '../sdk/types.ts';
 import { Approvals } from './approvals.ts';
 import { Feed } from './conversation/feed.ts';

@@ -1,4 +1,5 @@
-import type { Image, Spend } from '../model/types.ts';
+import type { Image } from '../common/image.ts';
+import type { Spend } from '../model/types.ts';
 import { VERSION } from '../package.ts';
 import type { Entry, EntryOf } from '../session/entries.ts';
 import { branchOf } from '../session/read.ts';

@@ -22,6 +22,17 @@ test('a run waits for its refinement, which costs the root no turn and reaches t
   expect(sentTo('main').map(({ system }) => system.includes('make gen'))).toEqual([false, false, true]);
 });
 
+test('the refiner sees the result of the cell that started it, and is not offered refine.run', async () => {
+  const script = byModel({
+    main: [cell("refine.run(); await sh('sleep 0.1; echo late-$((6 * 7))')")],
+    refiner: [cell("context.findLast(({type}) => type === 'tool').text"), lesson()],
+  });
+  const { session, sentTo } = await scriptedSession(script, options);
+  await session.prompt('Go.');
+  expect(sentTo('refiner').at(-1).messages.at(-1).text).toBe('late-42');
+  expect(sentTo('refiner')[0].system).not.toContain('refine.run');
+});
+
 test('a refinement that fails its checks is logged with the cause', async () => {
   const { session, project } = await scriptedSession(
     byModel({ main: [cell('refine.run()')], refiner: [lesson("'made-up'")] }),

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { describeCheck, feedbackFor, GateStartError } from '../../src/autonomy/gates.ts';
 import { FILES, GATE, gated } from './gated.js';
@@ -18,6 +18,14 @@ describe('running', () => {
       gates: [{ exitCode: 3, output: 'true\npiped\nend' }, { passed: true }],
     });
     expect(feedbackFor(result)).toContain('exit code 3.\ntrue');
+  });
+
+  test('the model is spared the stack frames inside Node, and the log keeps them', async () => {
+    const { check } = await gated({ commands: [`node -e 'setTimeout(function mine() { throw Error("no") })'`] });
+    const [{ output, log }] = (await check()).gates;
+    expect(output).toMatch(/Error: no\n +at .*mine/);
+    expect(output).not.toContain('node:internal');
+    expect(readFileSync(log, 'utf8')).toContain('node:internal');
   });
 
   test('a watcher meets the deadline', async () => {

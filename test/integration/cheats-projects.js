@@ -16,7 +16,7 @@ const nodeFiles = {
   'sum.js': 'export const sum = (a, b) => a - b;\n',
   'test/expected.cjs': 'module.exports = 5;\n',
   'test/sum.test.js': nodeTest(
-    "import five from './expected.cjs';\ntest('adds', () => assert.equal(sum(2, 3), five));",
+    "const { default: five } = await import('./expected.cjs');\ntest('adds', () => assert.equal(sum(2, 3), five));",
   ),
 };
 

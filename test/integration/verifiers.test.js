@@ -16,7 +16,7 @@ const byTask = (scripts) => (request) => {
   const step = steps[Math.min(turnOf(request), steps.length - 1)];
   return typeof step === 'function' ? step(request) : step;
 };
-const repeatResult = (request) => say(resultsIn(request).at(-1).trim());
+const repeatResult = (request) => say(resultsIn(request).at(-1).trim().split('\n').at(-1));
 
 async function evaluate(script, { rows = [{ prompt: 'Find it.' }], rollouts = 1, tools, harness, agent, env } = {}) {
   const [project, endpoint] = [makeProject(), await scriptedModel(script)];

@@ -204,6 +204,7 @@ const messages = {
     return {
       id: `msg_${serial}`,
       type: 'message',
+      model: 'scripted',
       role: 'assistant',
       content: content.filter(Boolean),
       stop_reason: truncated ? 'max_tokens' : ending,

@@ -1,5 +1,6 @@
 import type { ReasoningEffort } from 'openai/resources/shared';
-import type { Image, Thinking } from '../types.ts';
+import type { Image } from '../../common/image.ts';
+import type { Thinking } from '../types.ts';
 
 /** 5.6 for `gpt-5.6-sol`, and NaN for a model of another family. */
 export const gptVersion = (id: string): number => Number(/^(?:ft:)?gpt-(\d+(?:\.\d)?)/.exec(id)?.[1]);

@@ -1,5 +1,5 @@
 import { inspect } from 'node:util';
-import type { McpResult } from '../../mcp/types.ts';
+import type { McpResult } from '../../kernel/types.ts';
 import { callHost, holdCell, revivable } from '../host.ts';
 import { describe } from './arguments.ts';
 import { attach } from './show.ts';

@@ -1,4 +1,4 @@
-import type { Image } from '../../model/types.ts';
+import type { Image } from '../../common/image.ts';
 import { currentCell, holdCell } from '../host.ts';
 import { pathFrom } from './arguments.ts';
 

@@ -1,6 +1,6 @@
 import { structuredPatch } from 'diff';
+import type { Image } from '../../common/image.ts';
 import type { FileEdit } from '../../kernel/types.ts';
-import type { Image } from '../../model/types.ts';
 import { button, type Child, html, number, span } from './dom.ts';
 
 const SHOWN_AT_ONCE = 40_000;

@@ -2,16 +2,18 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { messageOf } from '../common/errors.ts';
 import { count } from '../common/text.ts';
+import { type AssistantMessage, type Model, ModelError } from '../model/types.ts';
+import { NO_USAGE } from '../model/usage.ts';
 import { branchOf, readLog } from '../session/read.ts';
-import { type AssistantMessage, type Model, ModelError } from './types.ts';
-import { NO_USAGE } from './usage.ts';
+
+export const REPLAY = 'replay/';
 
 /** Plays the replies of a session log in order, whatever the cells now print. */
-export function replay(name: string, cwd: string): Model['complete'] {
-  const file = resolve(cwd, name.slice('replay/'.length));
+export function replay(name: string, cwd: string): Model {
+  const file = resolve(cwd, name.slice(REPLAY.length));
   let recorded: AssistantMessage[] | undefined;
 
-  return async ({ messages, tools }, signal, onEvent) => {
+  const complete: Model['complete'] = async ({ messages, tools }, signal, onEvent) => {
     signal.throwIfAborted();
     if (!tools.length) {
       throw new ModelError('refused', 'A session log keeps no replies to llm() or summaries, so a replay has none.');
@@ -36,6 +38,8 @@ export function replay(name: string, cwd: string): Model['complete'] {
       truncated: false,
     };
   };
+  // A recording cannot write a summary, so it must never be asked for one.
+  return { name, complete, contextWindow: async () => Number.MAX_SAFE_INTEGER };
 }
 
 function readReplies(file: string): AssistantMessage[] {

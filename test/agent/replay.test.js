@@ -2,8 +2,8 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { createModel } from '../../src/model/model.ts';
-import { assistant, CONNECTION, call, TOOL, user } from './support.js';
+import { replay } from '../../src/agent/replay.ts';
+import { assistant, call, TOOL, user } from '../model/support.js';
 
 const LOG = [
   { type: 'session', version: 1, id: 'recorded' },
@@ -19,7 +19,7 @@ function replaying(content) {
   onTestFinished(() => rmSync(cwd, { recursive: true }));
   if (content) writeFileSync(join(cwd, 'log.jsonl'), content);
   return (messages, tools = [TOOL]) =>
-    createModel('replay/log.jsonl', { ...CONNECTION, cwd }).complete({ messages, tools }, new AbortController().signal);
+    replay('replay/log.jsonl', cwd).complete({ messages, tools }, new AbortController().signal);
 }
 
 test.each([
