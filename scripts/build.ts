@@ -1,6 +1,7 @@
-import { rmSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { type BuildOptions, build } from 'esbuild';
-import { buildKernel } from './build-kernel.ts';
+import { buildCommand, buildKernel, precompile } from './build-precompiled.ts';
+import { licencesOf } from './licences.ts';
 
 const shared: BuildOptions = {
   bundle: true,
@@ -9,6 +10,7 @@ const shared: BuildOptions = {
   outdir: 'dist',
   minifySyntax: true,
   minifyWhitespace: true,
+  metafile: true,
   loader: { '.md': 'text', '.txt': 'text', '.css': 'text', '.html': 'text' },
   external: ['node-pty'],
   define: { 'process.env.NODE_ENV': '"production"' },
@@ -16,15 +18,13 @@ const shared: BuildOptions = {
 };
 
 rmSync('dist', { recursive: true, force: true });
-await Promise.all([
+mkdirSync('dist');
+const builds = await Promise.all([
   buildKernel(shared),
+  buildCommand(shared),
   build({
     ...shared,
-    entryPoints: {
-      cli: 'src/cli/main.ts',
-      index: 'src/index.ts',
-      'import-hooks': 'src/repl/import-hooks.ts',
-    },
+    entryPoints: { index: 'src/index.ts', tui: 'src/tui/main.tsx', 'import-hooks': 'src/repl/import-hooks.ts' },
     format: 'esm',
     splitting: true,
     alias: { 'react-devtools-core': './scripts/empty.ts' },
@@ -33,10 +33,7 @@ await Promise.all([
       js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
     },
   }),
-  build({
-    ...shared,
-    entryPoints: { viewer: 'src/viewer/page/main.ts' },
-    platform: 'browser',
-    target: 'es2022',
-  }),
+  build({ ...shared, entryPoints: { viewer: 'src/viewer/page/main.ts' }, platform: 'browser', target: 'es2022' }),
 ]);
+await precompile(shared, ['cli', 'kernel']);
+writeFileSync('dist/LICENCES.txt', licencesOf(builds.flat()));

@@ -32,12 +32,14 @@ function kindOf(value: unknown): string {
 
 /** Keeps a subagent's `context` beside its log, and gives the words that announce it. The value enters no prompt. */
 export function storeValue(folder: string, value: unknown): string {
-  writeAtomic(join(folder, FILES.v8), serialize(value), 0o600);
+  const bytes = serialize(value);
+  writeAtomic(join(folder, FILES.v8), bytes, 0o600);
   const isRecord = typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
   const kind = isRecord
     ? `an object with the keys ${oneLine(Object.keys(value).slice(0, 20).join(', '), 200)}`
     : kindOf(value);
-  return `The variable \`context\` holds your input: ${kind}.`;
+  const size = typeof value === 'object' && bytes.length > 1000 ? `, about ${count(bytes.length, 'byte')}` : '';
+  return `The variable \`context\` holds your input: ${kind}${size}.`;
 }
 
 async function* capped(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {

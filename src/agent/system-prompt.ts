@@ -3,6 +3,7 @@ import { paragraphs } from '../common/text.ts';
 import { instructionsIn } from '../session/conversation.ts';
 import type { Agent, Hook } from './agent.ts';
 import BASE from './prompts/base.md';
+import CODING from './prompts/coding.md';
 import DELEGATION from './prompts/delegation.md';
 import SUBAGENT from './prompts/subagent.md';
 
@@ -38,6 +39,8 @@ function systemPromptOf(agent: Agent): string {
   const task = instructionsIn(log.branch)[0]?.text ?? log.last('baseline')?.gates.join(' ') ?? '';
   return paragraphs(
     systemPrompt ?? BASE,
+    // Refiners and verifiers change no code, and end in another way.
+    systemPrompt === undefined && (assignment?.role ?? 'subagent') === 'subagent' && CODING,
     globalsOf(agent),
     systemPrompt === undefined && agent.canDelegate && DELEGATION,
     surroundingsOf(agent),

@@ -1,4 +1,4 @@
-import { messageOf, UsageError } from '../common/errors.ts';
+import { messageOf, type UsageError } from '../common/errors.ts';
 import { plain } from '../common/text.ts';
 import { main as converse } from './converse.ts';
 
@@ -23,7 +23,7 @@ async function run(args: string[]): Promise<number> {
 
 function complain(error: unknown): number {
   process.stderr.write(`ouro: ${plain(messageOf(error))}\n`);
-  return error instanceof UsageError ? 2 : 3;
+  return (error as Partial<UsageError> | undefined)?.isUsageError ? 2 : 3;
 }
 
 const drained = (stream: NodeJS.WriteStream): Promise<unknown> => new Promise((resolve) => stream.write('', resolve));

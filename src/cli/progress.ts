@@ -60,10 +60,12 @@ export function progressOf(event: Event): string | undefined {
   return event.type === 'entry' ? entryLines(event.entry) : undefined;
 }
 
-export function verdictOf({ status, reason, turns, usage, cost, estimated, ms, session }: Outcome): string {
+export function verdictOf(outcome: Outcome): string {
+  const { status, reason, turns, modelCalls, usage, cost, estimated, ms, session } = outcome;
   const tokens = count(usage.input + usage.output + usage.cacheRead + usage.cacheWrite, 'token');
   const figures = [
     count(turns, 'turn'),
+    ...(modelCalls > turns ? [`${count(modelCalls, 'model call')} in all`] : []),
     estimated ? `about ${tokens}` : tokens,
     formatCost(cost),
     formatDuration(ms),

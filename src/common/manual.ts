@@ -100,7 +100,8 @@ export const GLOBALS: ManualEntry[] = [
     needs: 'subagents',
     signature: 'await rlm.map(items, task, options)',
     summary: 'a subagent per item, the item as its context; results in order, an Error for each that failed',
-    details: '`options` are those of `rlm`. `task` is a text, or a function of the item and its index that gives one.',
+    details:
+      '`options` are those of `rlm` and hold for each subagent, so `schema` describes one result. `task` is a text, or a function of the item and its index that gives one.',
   },
   {
     names: ['rlm.finish'],

@@ -50,7 +50,7 @@ export function createKernel(options: KernelOptions): Kernel {
   return {
     warm() {
       try {
-        if (!closing) started();
+        if (!closing) started().warm();
       } catch {
         // The first cell will try again, and report the failure.
       }
@@ -90,9 +90,10 @@ const stopped = ({ stop }: Ending, timeoutMs: number): string =>
   stop === 'timeout' ? `The cell timed out after ${formatDuration(timeoutMs)}.` : 'The cell was interrupted.';
 
 function lastWords(ending: Extract<Ending, { end: unknown }>, timeoutMs: number): string {
-  if (!ending.end.interrupted) return ending.end.text;
+  const { text, failed, edits, interrupted } = ending.end;
+  if (!interrupted) return failed && edits.length > 0 ? `${text}\nThe file changes before that error were made.` : text;
   const advice = ending.stop === 'timeout' ? ' If it needs longer, give it a larger `timeout`.' : '';
-  return `${ending.end.text}\n${stopped(ending, timeoutMs)} Variables are kept.${advice}`.trimStart();
+  return `${text}\n${stopped(ending, timeoutMs)} Variables are kept.${advice}`.trimStart();
 }
 
 function obituary(printed: Output, ending: Extract<Ending, { death: string }>, timeoutMs: number): string {

@@ -77,6 +77,10 @@ export class KernelProcess {
     });
   }
 
+  warm(): void {
+    this.#send({ type: 'warm' });
+  }
+
   run(cell: Cell, timeoutMs: number, signal: AbortSignal): Promise<Ending> {
     const id = ++this.#cells;
     const timers: NodeJS.Timeout[] = [];

@@ -19,6 +19,7 @@ export type Setup = Pick<KernelOptions, 'folder' | 'context' | 'globals'>;
 export type Answer = { value: unknown } | { error: string } | { interrupted: true };
 
 export type ToKernel =
+  | { type: 'warm' }
   | { type: 'run'; id: number; cell: Cell }
   | { type: 'interrupt'; id: number }
   | { type: 'answer'; id: number; answer: Answer }

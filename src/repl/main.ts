@@ -6,6 +6,7 @@ import { listen, replaceStandardStreams, send } from './channel.ts';
 import { shortenStacks } from './errors.ts';
 import { liveGuard } from './evaluate.ts';
 import { installGlobals } from './globals/index.ts';
+import { warmShell } from './globals/sh.ts';
 import { requireModule } from './modules.ts';
 import { Runner, reportStrayErrors } from './run.ts';
 import { Store } from './saving/store.ts';
@@ -32,6 +33,7 @@ listen((message) => {
   if (message.type === 'run') void runner.run(message.id, message.cell);
   else if (message.type === 'interrupt') runner.interrupt(message.id);
   else if (message.type === 'answer') answerCall(message.id, message.answer);
+  else if (message.type === 'warm') void warmShell().catch(() => {});
   else {
     store.beforeClose();
     send({ type: 'saved' });

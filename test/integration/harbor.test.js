@@ -30,7 +30,10 @@ async function trial(script, { flags = {}, format = 'openai_chat_completions', s
   const { code, output } = await python('harbor', args, project, env);
   expect(code, output).toBe(0);
   const job = join(project.dir, 'jobs/job');
-  const folder = join(job, readdirSync(job).find((name) => name.startsWith('task__')));
+  const folder = join(
+    job,
+    readdirSync(job).find((name) => name.startsWith('task__')),
+  );
   await expect.poll(() => processesWith(project.root)).toEqual([]);
   const result = JSON.parse(readFileSync(join(folder, 'result.json'), 'utf8'));
   return { result, project, requests: endpoint.requests, trajectory: join(folder, 'agent/trajectory.json') };

@@ -73,3 +73,11 @@ test('messages survive any split of the stream', () => {
     expect(received).toEqual(messages);
   }
 });
+
+test('a cell that fails halfway says that its earlier edits stand', async () => {
+  const { text } = startKernel();
+  expect(await text("write('a', '1'); edit('a', '2', '3')")).toMatch(
+    /\nThe file changes before that error were made\.$/,
+  );
+  expect(await text("edit('a', '2', '3')")).not.toContain('were made');
+});

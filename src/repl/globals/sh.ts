@@ -26,9 +26,6 @@ const UNATTENDED = {
   GIT_TERMINAL_PROMPT: '0',
 };
 
-/** The command signs in with the reaper before it runs, so there is no moment at which it could be left behind. */
-const LAUNCH = 'echo "add $$" >&3; exec bash -c "$1" 3>&-';
-
 type Fields = [stdout: string, stderr: string, exitCode: number];
 const durable = revivable('sh', (fields: Fields) => new ShellResult(...fields));
 
@@ -72,6 +69,12 @@ export async function sh(command: string | TemplateStringsArray, ...rest: unknow
   throw new TypeError("sh takes one command line, as in sh('ls -l') or a tagged template.");
 }
 
+/** Does ahead of time what the first command would wait for. If that fails, the command will say so. */
+export async function warmShell(): Promise<void> {
+  await import('./shell/execa.ts');
+  reaperInput();
+}
+
 async function run(script: string, { cwd = '.', env, input, timeout }: ShellOptions): Promise<ShellResult> {
   const { signal } = currentCell();
   const { execa } = await import('./shell/execa.ts');
@@ -85,11 +88,11 @@ async function run(script: string, { cwd = '.', env, input, timeout }: ShellOpti
 
   const stdin = input === undefined ? 'ignore' : openInput(input instanceof Uint8Array ? input : String(input));
   const [stdout, stderr] = [new Capture(), new Capture()];
-  const child = execa('/bin/sh', ['-c', LAUNCH, 'sh', script], {
+  const child = execa('bash', ['-c', script], {
     cwd: folder,
     env: { ...UNATTENDED, ...env },
     // execa passes any descriptor on, though its types name only the first ten.
-    stdio: [stdin, stdout.writer, stderr.writer, reaperInput()] as unknown as 'ignore',
+    stdio: [stdin, stdout.writer, stderr.writer] as unknown as 'ignore',
     detached: true,
     reject: false,
   });

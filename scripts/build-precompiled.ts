@@ -1,0 +1,84 @@
+// The command and the kernel are built for a fast start: as CommonJS, which spares Node its ES module loader, with
+// what not every run needs in files of its own, and compiled ahead of time.
+import { readdirSync, statSync, writeFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
+import { type BuildOptions, type BuildResult, build, type Plugin, transform } from 'esbuild';
+import { cachePath, compileBundle } from '../src/common/bundles.ts';
+
+const KERNEL_ALWAYS_NEEDS = /^(node:|node-pty$|acorn)/;
+/** Larger bundles hold what few runs need, and their compiled code would double the package. */
+const LARGEST_PRECOMPILED = 300_000;
+
+const COMMONJS = {
+  format: 'cjs',
+  supported: { 'dynamic-import': false },
+  define: { 'import.meta.dirname': '__dirname', 'import.meta.url': '__filename' },
+} as const;
+
+const asCommonJs = (shared: BuildOptions): BuildOptions => ({
+  ...shared,
+  ...COMMONJS,
+  define: { ...shared.define, ...COMMONJS.define },
+  outExtension: { '.js': '.cjs' },
+});
+
+export async function buildKernel(shared: BuildOptions): Promise<BuildResult[]> {
+  const packages: Record<string, string> = {};
+  const separatePackages: Plugin = {
+    name: 'separate-packages',
+    setup: ({ onResolve }) =>
+      onResolve({ filter: /^[^./]/ }, ({ path }) => {
+        if (KERNEL_ALWAYS_NEEDS.test(path)) return undefined;
+        const name = `kernel-${path.replace(/\W/g, '')}`;
+        packages[name] = path;
+        return { path: `./${name}.cjs`, external: true };
+      }),
+  };
+  const entryPoints = { 'kernel-main': './src/repl/main.ts', watchdog: './src/repl/watchdog.ts' };
+  return [
+    await build({ ...asCommonJs(shared), entryPoints, plugins: [separatePackages] }),
+    await build({ ...asCommonJs(shared), entryPoints: packages }),
+  ];
+}
+
+export async function buildCommand(shared: BuildOptions): Promise<BuildResult> {
+  // Ink awaits at its top level, which only an ES module can do. Node's own `require` loads the bridge to it.
+  const bridge = "exports.runInterface = async (...args) => (await import('./tui.js')).runInterface(...args);";
+  writeFileSync('dist/tui.cjs', bridge);
+  const bridgeToInterface: Plugin = {
+    name: 'bridge-to-interface',
+    setup: ({ onResolve }) =>
+      onResolve({ filter: /\/tui\/main\.tsx$/ }, () => ({ path: '../dist/tui.cjs', external: true })),
+  };
+  // esbuild splits only ES modules, so each piece is converted afterwards.
+  const result = await build({
+    ...shared,
+    entryPoints: { 'cli-main': './src/cli/main.ts' },
+    format: 'esm',
+    splitting: true,
+    outExtension: { '.js': '.cjs' },
+    plugins: [bridgeToInterface],
+    write: false,
+  });
+  for (const { path, text } of result.outputFiles)
+    writeFileSync(path, (await transform(text, { ...COMMONJS, minifyWhitespace: true })).code);
+  return result;
+}
+
+/** Compiles the bundles, and writes the entry point that loads each `NAME-main.cjs`. */
+export async function precompile(shared: BuildOptions, names: string[]): Promise<void> {
+  for (const bundle of readdirSync('dist').map((file) => resolve('dist', file))) {
+    if (!bundle.endsWith('.cjs') || statSync(bundle).size > LARGEST_PRECOMPILED) continue;
+    // V8 compiles a function at its first call, unless told otherwise. It accepts the result only under its usual flags.
+    setFlagsFromString('--no-lazy');
+    const script = compileBundle(bundle);
+    setFlagsFromString('--lazy');
+    writeFileSync(cachePath(bundle), script.createCachedData());
+  }
+  for (const name of names) {
+    const contents = `import { load } from './src/common/bundles.ts'; load('./${name}-main.cjs');`;
+    const stdin = { contents, resolveDir: '.' };
+    await build({ ...asCommonJs(shared), stdin, outdir: undefined, outfile: `dist/${name}.cjs` });
+  }
+}

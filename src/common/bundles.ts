@@ -1,0 +1,32 @@
+// Compiling is a third of the start of both the command and a kernel, so the build keeps the compiled code beside
+// each CommonJS bundle, and they are loaded through this file.
+import { readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { Script } from 'node:vm';
+import { ifPresent } from './files.ts';
+
+const loaded = new Map<string, { exports: unknown }>();
+
+/** Compiled code serves only the Node that made it. Any other compiles the bundle as usual. */
+export const cachePath = (bundle: string): string => `${bundle}.${process.version}-${process.platform}-${process.arch}`;
+
+/** A bundle as a script whose value is its module function. */
+export function compileBundle(bundle: string): Script {
+  const source = `(function(module,exports,require,__dirname,__filename){${readFileSync(bundle, 'utf8')}\n})`;
+  // Compiled code keeps its file name, so that cannot be a path of the machine that built it.
+  const filename = `ouro:${basename(bundle)}`;
+  return new Script(source, { filename, cachedData: ifPresent(() => readFileSync(cachePath(bundle))) });
+}
+
+/** The `require` of the bundles. */
+export function load(specifier: string): unknown {
+  if (!specifier.startsWith('./')) return require(specifier);
+  let bundle = loaded.get(specifier);
+  if (!bundle) {
+    const path = join(import.meta.dirname, specifier);
+    bundle = { exports: {} };
+    compileBundle(path).runInThisContext()(bundle, bundle.exports, load, import.meta.dirname, path);
+    loaded.set(specifier, bundle);
+  }
+  return bundle.exports;
+}
