@@ -75,13 +75,14 @@ export class Agent {
   /** Its process starts with the first cell. */
   kernel(): Promise<Kernel> {
     this.#kernel ??= this.place().then(({ cwd, env, readable }) => {
-      const { globals, confine } = this.tree;
+      const { globals, confine, echo } = this.tree;
       const context = storedContext(this.log.folder);
       const shown = context ? [...readable, context.file] : readable;
       return createKernel({
         cwd,
         env,
         context,
+        echo,
         folder: join(this.log.folder, 'kernel'),
         calls: this.calls,
         globals: Object.keys(globals),

@@ -35,7 +35,7 @@ export class Refiner {
     tree.ensureRun();
     this.#planning = true;
     this.#family.addChore(this.#plan(focus));
-    return 'A refinement is being planned in the background.';
+    return 'A refinement is being planned in the background. You need not wait for it.';
   }
 
   /** For `--auto-refine`: starts once for each error that keeps coming back. */

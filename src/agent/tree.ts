@@ -33,6 +33,8 @@ export interface Tree {
   readonly home?: string;
   readonly confine?: Confine;
   readonly vet?: Vet;
+  /** `output` events also carry what running commands print. */
+  readonly echo?: boolean;
   /** The embedding program's own globals, with their descriptions. */
   readonly globals: Record<string, string>;
   readonly mcpServers: string[];

@@ -16,9 +16,9 @@ export const GLOBALS: ManualEntry[] = [
     names: ['sh'],
     signature: 'await sh(cmd, {cwd, env, input, timeout})',
     summary:
-      'bash; gives {stdout, stderr, exitCode, ok} and never throws; timeout is in seconds. sh`git log ${file}` quotes its values',
+      'bash; gives {stdout, stderr, exitCode, ok}, which prints as the output, and never throws; timeout is in seconds. sh`git log ${file}` quotes its values',
     details:
-      'The result prints as the plain output, plus the exit code if the command failed. There is no stdin, terminal, pager or editor: pass `input`, or use `term`. A timeout gives exit code 124. Each call is a new shell, so `cd` and `export` do not last. `cmd &` lives until the run ends.',
+      'The exit code is printed only if the command failed. There is no stdin, terminal, pager or editor: pass `input`, or use `term`. A timeout gives exit code 124. Each call is a new shell, so `cd` and `export` do not last. `cmd &` lives until the run ends.',
   },
   {
     names: ['read'],

@@ -25,6 +25,7 @@ export function createKernel(options: KernelOptions): Kernel {
     }
     process ??= new KernelProcess(options, {
       output: (text) => output.add(text),
+      echo: (text) => output.echo(text),
       notice: (text) => notices.push(text),
     });
     return process;

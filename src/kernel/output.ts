@@ -31,6 +31,11 @@ export class Output {
     if (this.#tail) listener?.(this.#tail.toWellFormed());
   }
 
+  /** For the listener alone. */
+  echo(text: string): void {
+    this.#listener?.(plain(text));
+  }
+
   add(chunk: string): void {
     const raw = this.#heldBack + chunk;
     this.#heldBack = UNFINISHED_ESCAPE.exec(raw.slice(-50))?.[0] ?? '';

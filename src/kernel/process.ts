@@ -25,6 +25,7 @@ export type Ending = { stop?: Stop } & ({ end: CellEnd } | { death: string });
 
 export interface Listener {
   output(text: string): void;
+  echo(text: string): void;
   notice(text: string): void;
 }
 
@@ -128,6 +129,7 @@ export class KernelProcess {
   #receive(message: ToHost): void {
     if (message.type === 'call') void this.#serve(message.id, message.method, message.args);
     else if (message.type === 'notice') this.#listener.notice(message.text);
+    else if (message.type === 'echo') this.#listener.echo(message.text);
     else if (message.type === 'waiting') this.#running?.clock[message.waiting ? 'pause' : 'run']();
     else if (message.type === 'saved') this.#onSaved?.();
     else {

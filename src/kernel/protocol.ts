@@ -14,7 +14,7 @@ export const HEARTBEAT_MS = 500;
 export const SAVED_OUTPUT_LIMIT = 10_000_000;
 
 /** The kernel's one argument, as JSON. */
-export type Setup = Pick<KernelOptions, 'folder' | 'context' | 'globals'>;
+export type Setup = Pick<KernelOptions, 'folder' | 'context' | 'globals' | 'echo'>;
 
 export type Answer = { value: unknown } | { error: string } | { interrupted: true };
 
@@ -36,6 +36,7 @@ export interface CellEnd extends CellResult {
 export type ToHost =
   | { type: 'call'; id: number; method: string; args: unknown[] }
   | { type: 'notice'; text: string }
+  | { type: 'echo'; text: string }
   | { type: 'waiting'; waiting: boolean }
   | { type: 'end'; end: CellEnd }
   | { type: 'saved' };

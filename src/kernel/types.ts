@@ -45,6 +45,8 @@ export interface KernelOptions {
   context?: { file: string; format: 'text' | 'v8' };
   /** More async globals. Calling NAME makes the host call `global.NAME`. */
   globals?: string[];
+  /** `onOutput` also gets the latest output of running commands, which is no part of the cell's result. */
+  echo?: boolean;
   confine?: Confine;
 }
 

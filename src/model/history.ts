@@ -35,6 +35,7 @@ export function repairHistory(messages: readonly Message[], rules: HistoryRules)
       repaired.push({ type: 'tool', callId: id, text: text.trim() ? text : NO_OUTPUT, images: kept, failed });
     }
     if (moved.length) said.unshift({ text: RESULT_IMAGES, images: moved });
+    if (open.length && !said.length) return;
     const text = said.flatMap((part) => (part.text.trim() ? part.text : [])).join('\n\n');
     const images = said.flatMap((part) => part.images ?? []);
     if (text || images.length || !open.length) repaired.push({ type: 'user', text: text || GO_ON, images });
@@ -43,7 +44,8 @@ export function repairHistory(messages: readonly Message[], rules: HistoryRules)
 
   function addReply(reply: AssistantMessage): void {
     const calls = reply.calls.map((call) => mend(call, uniqueId(rules.acceptsId(call.id, reply.model) ? call.id : '')));
-    repaired.push({ ...reply, text: reply.text.trim() ? reply.text : '', calls });
+    const { type, model, text, reasoning, native } = reply;
+    repaired.push({ type, model, text: text.trim() ? text : '', reasoning, native, calls });
     open = calls.map(({ id }, index) => ({ id, loggedId: reply.calls[index]?.id ?? '' }));
   }
 
@@ -73,12 +75,20 @@ export function idMaker(taken: string[] = []): (id: string) => string {
   };
 }
 
-function mend({ name, arguments: written }: ToolCall, id: string): ToolCall {
+/** Every request repeats all the calls before it. */
+const mended = new WeakMap<ToolCall, ToolCall>();
+
+function mend(call: ToolCall, id: string): ToolCall {
+  const known = mended.get(call);
+  if (known?.id === id) return known;
+  const { name, arguments: written } = call;
   const input = parseObject(written);
   const isSound = input && !/\\ud[89a-f]/i.test(written);
-  return {
+  const sound = {
     id,
     name: name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed',
     arguments: isSound ? written : wellFormedJson(input ?? { invalid_json: written }),
   };
+  mended.set(call, sound);
+  return sound;
 }

@@ -86,7 +86,7 @@ function historyRules(name: string, { dialect, provider }: Route): HistoryRules 
 }
 
 function toMessage(model: string, reply: WireReply, { messages, route }: WireRequest): AssistantMessage {
-  const uniqueId = idMaker(messages.flatMap((message) => (message.type === 'tool' ? message.callId : [])));
+  const uniqueId = idMaker(messages.filter((message) => message.type === 'tool').map(({ callId }) => callId));
   return {
     type: 'assistant',
     model,

@@ -7,6 +7,7 @@ import { shortenStacks } from './errors.ts';
 import { liveGuard } from './evaluate.ts';
 import { installGlobals } from './globals/index.ts';
 import { warmShell } from './globals/sh.ts';
+import { echoCommands } from './globals/shell/echo.ts';
 import { requireModule } from './modules.ts';
 import { Runner, reportStrayErrors } from './run.ts';
 import { Store } from './saving/store.ts';
@@ -24,6 +25,7 @@ Object.defineProperties(globalThis, {
   require: { value: requireModule, writable: true, configurable: true },
   $live: { value: liveGuard },
 });
+if (setup.echo) echoCommands();
 reserveGlobals();
 replaceStandardStreams();
 shortenStacks();

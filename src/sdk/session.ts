@@ -67,6 +67,7 @@ export async function openSession(options: SessionOptions = {}): Promise<Session
       settings,
       models,
       vet: options.vet,
+      echo: options.echo,
       agentSlots: new Slots(settings.maxAgents),
       llmSlots: new Slots(LLM_CALLS_AT_ONCE),
       resting: new Set(),

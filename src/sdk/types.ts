@@ -48,6 +48,8 @@ export interface Agent {
 export interface SessionOptions extends AgentOptions {
   /** Log the working files before and after each run. */
   checkpoints?: boolean;
+  /** `output` events also carry what running commands print. */
+  echo?: boolean;
 }
 
 export interface SubagentSummary {

@@ -64,7 +64,8 @@ export class Log {
 
   #write<Body extends EntryBody>(body: Body, parentId: string | null): Body & Entry {
     const place = { type: body.type, id: randomHex(12), parentId, time: new Date().toISOString() };
-    const entry = { ...place, ...body } as Body & Entry;
+    // A spread would give each entry a hidden class of its own, which makes every pass over the log slow.
+    const entry = Object.assign(place, body) as Body & Entry;
     const line = Buffer.from(`${JSON.stringify(entry)}\n`);
     const file = logFile(this.folder);
     try {

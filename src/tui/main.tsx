@@ -40,7 +40,7 @@ function greet({ ui, session, feed }: Chat, { resume, fork }: Destination, first
 async function converse(ui: Ui, given: SessionOptions, firstPrompt: string | undefined): Promise<void> {
   let chat: Chat | undefined;
   const vet: SessionOptions['vet'] = (cell, signal) => chat?.approvals.vet(cell, signal) ?? false;
-  let options: SessionOptions = { ...given, checkpoints: true, vet };
+  let options: SessionOptions = { ...given, checkpoints: true, echo: true, vet };
   let session = await open(ui, options);
   while (session) {
     const present = new Chat(ui, session, given.session !== false, createEditor);

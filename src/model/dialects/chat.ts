@@ -79,10 +79,10 @@ function replyToWire(
   provider?: string,
 ): ChatCompletionMessageParam {
   const { field, details, extras } = (native ?? {}) as Native;
-  const toolCalls = calls.map(({ id, ...call }, index) => ({
+  const toolCalls = calls.map(({ id, name, arguments: input }, index) => ({
     id,
     type: 'function' as const,
-    function: call,
+    function: { name, arguments: input },
     extra_content: extras?.[index] ?? (provider === 'google' && index === 0 ? UNSIGNED : undefined),
   }));
   return {

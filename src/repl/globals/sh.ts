@@ -3,6 +3,7 @@ import { constants } from 'node:os';
 import { inspect } from 'node:util';
 import { currentCell, revivable } from '../host.ts';
 import { checkOptions, pathFrom } from './arguments.ts';
+import { Echo } from './shell/echo.ts';
 import { adopt, endSession, reaperInput } from './shell/jobs.ts';
 import { Capture, openInput } from './shell/pipes.ts';
 import { scriptFrom } from './shell/template.ts';
@@ -87,7 +88,8 @@ async function run(script: string, { cwd = '.', env, input, timeout }: ShellOpti
   if (script.includes('\0')) return new ShellResult('', 'A command cannot hold a NUL. Pass it as {input}.', 126);
 
   const stdin = input === undefined ? 'ignore' : openInput(input instanceof Uint8Array ? input : String(input));
-  const [stdout, stderr] = [new Capture(), new Capture()];
+  const echo = new Echo();
+  const [stdout, stderr] = [new Capture(echo.add), new Capture(echo.add)];
   const child = execa('bash', ['-c', script], {
     cwd: folder,
     env: { ...UNATTENDED, ...env },
@@ -109,6 +111,7 @@ async function run(script: string, { cwd = '.', env, input, timeout }: ShellOpti
     end();
     // The cell will never see the result, and what a stuck command printed last is the best clue to why.
     const printed = new ShellResult(stdout.finish(), stderr.finish(), 0).toString();
+    echo.stop();
     if (printed) console.log(printed);
   };
   const timer = timeout ? setTimeout(end, Math.min(timeout * 1000, 2 ** 31 - 1)) : undefined;
@@ -120,6 +123,7 @@ async function run(script: string, { cwd = '.', env, input, timeout }: ShellOpti
   await ending;
 
   const [out, err] = [stdout.finish(), stderr.finish()];
+  echo.stop();
   const failure = (note: string, code: number): ShellResult =>
     new ShellResult(out, `${err}${!err || err.endsWith('\n') ? '' : '\n'}[${note}]\n`, code);
   if (ending) return failure(`timed out after ${timeout}s`, 124);

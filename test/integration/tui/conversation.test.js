@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { byModel, cell, say } from '../../support/endpoint.js';
 import { ctrl, KEY, pasted } from '../../support/terminal.js';
@@ -49,6 +51,17 @@ test("a running cell's output is live and can be expanded, and Esc keeps the var
   await terminal.waitFor('Interrupted. The variables');
   await terminal.ready();
   await terminal.enter('/js kept + 1', '╰ 43');
+});
+
+test("a running command's output is live, and reaches the model only if the cell prints it", async () => {
+  const waiting = 'echo live-$((6 * 7)); until [ -e go ]; do sleep 0.05; done';
+  const place = await project([cell(`const kept = await sh('${waiting}'); 'quiet'`), say('Over.')]);
+  const terminal = await place.start();
+  terminal.type('go', KEY.enter);
+  await terminal.waitFor('live-42');
+  writeFileSync(join(place.cwd, 'go'), '');
+  await terminal.waitFor('Over.');
+  expect(place.endpoint.requests.at(-1).raw).not.toContain('live-42');
 });
 
 test('what is typed during a run steers it, and can be taken back while it waits', async () => {

@@ -63,8 +63,11 @@ export class Capture {
     onread: { buffer: chunk, callback: (length: number) => this.#keep(length) },
   } as SocketConstructorOpts).unref();
 
+  constructor(private readonly onData: (bytes: Buffer) => void) {}
+
   #keep(length: number): true {
     if (this.#finished) return true;
+    this.onData(chunk.subarray(0, length));
     const part = this.#bytes.head < HEAD_BYTES ? 'head' : 'tail';
     (part === 'head' ? this.#head : this.#tail).push(Buffer.from(chunk.subarray(0, length)));
     this.#bytes[part] += length;
