@@ -5,11 +5,12 @@ import { readdirSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { packagePath } from '../../src/package.ts';
 import { ADD_ONE, bench, scripted, task } from '../eval/support.js';
 import { cell } from '../support/endpoint.js';
 import { wordsIn } from '../support/ouro.js';
+import { packed } from './packed.js';
 
+const tarball = packed();
 const KEY = 'sk-the-key-of-a-worker';
 const PASSWORD = { OURO_QUEUE_PASSWORD: 'p@ss word' };
 const LONG = { timeout: 1_500_000, interval: 200 };
@@ -43,8 +44,6 @@ const startWorker = (redis, name, binary) =>
 
 test('from the packed package, tasks and harness go out, files come back, and keys stay', async () => {
   const where = bench({ ...task('t'), 'mine/prompts/tip.md': 'TRAVELLED' }, PASSWORD);
-  const pack = ['pack', '--ignore-scripts', '--silent', '--pack-destination', where.root];
-  const tarball = execFileSync('npm', pack, { cwd: packagePath(), encoding: 'utf8' }).trim().split('\n').at(-1);
   execFileSync('tar', ['xzf', tarball], { cwd: where.root });
   const binary = join(where.root, 'package/bin/ouro.js');
   const [redis, model] = await Promise.all([startRedis(), scripted([ADD_ONE])]);

@@ -4,7 +4,8 @@ import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { byModel, cell, refuse, say } from '../support/endpoint.js';
 import { makeProject, runCommand, runOuro, scriptedModel } from '../support/ouro.js';
-import { packed, processesWith, pythonTools } from './python-tools.js';
+import { packed } from './packed.js';
+import { processesWith, pythonTools } from './python-tools.js';
 
 const python = pythonTools();
 const tarball = packed();

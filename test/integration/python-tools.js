@@ -1,11 +1,10 @@
 // Runs the commands of the Python environment that .ci/python makes, with nothing of the caller's but PATH.
 import { execFile, execFileSync } from 'node:child_process';
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll } from 'vitest';
+import { beforeAll } from 'vitest';
 
-export const ROOT = join(import.meta.dirname, '../..');
+const ROOT = join(import.meta.dirname, '../..');
 const VENV = join(ROOT, '.cache/tools/python');
 
 /** Gives `run(command, args, project, env)`, which resolves to `{code, output}`. */
@@ -21,16 +20,6 @@ export function pythonTools() {
         resolve({ code: error?.code ?? 0, output: stdout + stderr }),
       );
     });
-}
-
-/** Packs the built product for the tests of one file, and gives the tarball's path. */
-export function packed() {
-  const folder = mkdtempSync(join(tmpdir(), 'ouro-pack-'));
-  const { name, version } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
-  const flags = ['--ignore-scripts', '--loglevel=error', '--pack-destination', folder];
-  beforeAll(() => void execFileSync('npm', ['pack', ...flags], { cwd: ROOT }));
-  afterAll(() => rmSync(folder, { recursive: true }));
-  return join(folder, `${name}-${version}.tgz`);
 }
 
 /** The command lines of the live processes whose environment holds `text`. */

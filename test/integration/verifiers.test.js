@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { cell, refuse, say } from '../support/endpoint.js';
 import { BINARY, makeProject, parseLines, resultsIn, scriptedModel, wordsIn } from '../support/ouro.js';
-import { packed, processesWith, pythonTools } from './python-tools.js';
+import { packed } from './packed.js';
+import { processesWith, pythonTools } from './python-tools.js';
 
 const python = pythonTools();
 const tarball = packed();

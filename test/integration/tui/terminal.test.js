@@ -202,3 +202,16 @@ test('a failed stream is taken off the screen, and its retry counts down', async
   terminal.type('\x1b');
   await terminal.waitFor('Interrupted');
 });
+
+test('without the interface, --approve asks on the terminal', async () => {
+  const cells = ['a', 'b', 'c'].map((name) => cell(`write('${name}', '')`));
+  const place = await project([...cells, say('Over.')]);
+  const terminal = place.launch([...OURO, ...place.flags, '-p', '--approve', 'go']);
+  await terminal.waitFor(/wants to run:\nwrite\('a', ''\)\nRun it\?/);
+  terminal.type('not that one', KEY.enter);
+  await terminal.waitFor(/wants to run:\nwrite\('b', ''\)\nRun it\?/);
+  terminal.type('a', KEY.enter);
+  expect(await terminal.exited).toMatchObject({ exitCode: 0 });
+  expect(['a', 'b', 'c'].map(place.read)).toEqual([undefined, '', '']);
+  expect(place.endpoint.requests.at(-1).raw).toContain('refused this cell: not that one');
+});
