@@ -98,7 +98,7 @@ export async function measure(): Promise<Row[]> {
     bend: (events: unknown[]) => events.flatMap((event) => [event, pace]),
   };
   const fanOut = cell(`await rlm.map(Array(${SUBAGENTS}).fill(0), 'Talk.', {model: 'sub'})`, {});
-  const endpoint = await startEndpoint(byModel({ main: [fanOut], sub: [speech] }) as never);
+  const endpoint = await startEndpoint(byModel({ main: fanOut, sub: speech }) as never);
   try {
     return [await firstFrame(endpoint.url), await keystroke(endpoint.url)];
   } finally {
