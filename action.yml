@@ -35,7 +35,7 @@ runs:
       # In a copy, for the action's checkout may lie in the project.
       run: |
         copy=$(mktemp -d "$RUNNER_TEMP/ouro.XXXXXX")
-        tar -C "$GITHUB_ACTION_PATH" --exclude=./.git --exclude=./node_modules -cf - . | tar -C "$copy" -xf -
+        cp -R "$GITHUB_ACTION_PATH"/{package.json,package-lock.json,tsconfig.json,bin,memory,scripts,skills,src} "$copy"
         cd "$copy"
         npm ci --include=dev --ignore-scripts --no-audit --no-fund
         npm rebuild node-pty || echo "node-pty did not build, so term() will not be available."
