@@ -2,8 +2,8 @@
 // the step's receipt, and never after, so whatever is lost once acknowledged is missing at the end.
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { cell, say } from '../support/endpoint.js';
-import { parseLines, wordsIn } from '../support/ouro.js';
+import { cell, say } from '../../support/endpoint.js';
+import { parseLines, wordsIn } from '../../support/ouro.js';
 
 const ROWS = 40;
 const TEST = 'grep -q fixed src/state.txt\n';

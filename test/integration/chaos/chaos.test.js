@@ -1,4 +1,4 @@
-// Strikes real runs at random moments. A long run: CHAOS_ROUNDS=200 CHAOS_SEED=7 npx vitest run test/chaos
+// Strikes real runs at random moments. A long run: CHAOS_ROUNDS=200 CHAOS_SEED=7 npx vitest run chaos
 // The seed fixes each round's fault and its share of a phase. The exact instruction that it hits is up to the scheduler.
 import { createHash } from 'node:crypto';
 import { afterAll, expect, test } from 'vitest';
