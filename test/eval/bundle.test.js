@@ -8,11 +8,11 @@ import { bench } from './support.js';
 const item = (path, kind = 'file', data = 'x') => ({ path, kind, data: Buffer.from(data) });
 
 test('a folder arrives whole: bytes, programs, empty folders and links', () => {
-  const { dir, root } = bench({ 'a/bytes': Buffer.from([0, 255, 10, 13]), 'a/run': '', 'shared/lib.js': 'lib' });
+  const { dir, root } = bench({ 'a/bytes': Buffer.from([0, 255, 10, 13]), 'a/run': '', 'common/lib.js': 'lib' });
   fs.chmodSync(join(dir, 'a/run'), 0o755);
   fs.mkdirSync(join(dir, 'a/empty'));
   fs.symlinkSync('run', join(dir, 'a/near'));
-  fs.symlinkSync('../shared', join(dir, 'a/far'));
+  fs.symlinkSync('../common', join(dir, 'a/far'));
   const sent = pack(dir, ['a']);
   const { bundle, note } = decode(encode(sent, { line: 'one\ntwo' }));
   const there = join(root, 'there');

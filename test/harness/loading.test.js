@@ -25,11 +25,11 @@ test('Agent Skills folders load wherever teams keep them, and none of their code
     'skills/README.md': 'Not a skill.',
     'skills/notes/todo.txt': 'Nor this.',
     '.agents/skills/b/skill.md': skillFile('Lower case'),
-    '../shared/c/SKILL.md': skillFile('Linked'),
+    '../common/c/SKILL.md': skillFile('Linked'),
     '../many/d/SKILL.md': skillFile('One of many'),
     '../e/SKILL.md': 'No front matter',
   });
-  where.link('.claude/skills/c', '../shared/c');
+  where.link('.claude/skills/c', '../common/c');
   const before = where.tree();
   const { harness, notices } = where.open({ skillFolders: ['../many', where.path('../e')] });
   const prompt = harness.promptSection('');
