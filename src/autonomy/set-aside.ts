@@ -27,8 +27,11 @@ back() (
   mkdir -p "$2" && cd "$2" && [ "$(pwd -P)" = "$2" ] || exit 1
   to=$3 draft=./.ouro-$$.tmp
   rm -f "./.ouro-$host.tmp"
-  if exists "$3" && ! same "$3" "$aside/placed/$1" && ! same "$3" "$aside/yours/$1"; then to=$3.ouro-kept; fi
-  if [ "$4" = kept ]; then
+  if exists "$3" && ! same "$3" "$aside/placed/$1"; then
+    # A file that was never swapped needs no copy, which on a full disk would fail.
+    if same "$3" "$aside/yours/$1"; then to=; else to=$3.ouro-kept; fi
+  fi
+  if [ "$4" = kept ] && [ -n "$to" ]; then
     cp -Pp "$aside/yours/$1" "$draft" && { [ -L "$draft" ] || touch "$draft"; } && mv -f "$draft" "$to" || exit 1
   elif [ "$to" = "$3" ]; then rm -f "$3"; fi
   case $3 in *.py) [ -L __pycache__ ] || rm -f "__pycache__/\${3%.py}".*.pyc; esac
