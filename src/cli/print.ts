@@ -1,5 +1,6 @@
 import { isatty } from 'node:tty';
 import { UsageError } from '../common/errors.ts';
+import { jsonLine } from '../common/json-line.ts';
 import { onStopSignal } from '../common/signals.ts';
 import { plain } from '../common/text.ts';
 import { openSession } from '../sdk/session.ts';
@@ -21,10 +22,7 @@ const EXIT_CODES: Record<Status, number> = {
   interrupted: 130,
 };
 
-// JSON leaves these raw, but terminals obey some and line readers split on others.
-const UNSAFE = /[\x7f-\x9f\u2028\u2029]/g;
-const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-const emit = (event: object): void => void process.stdout.write(`${JSON.stringify(event).replace(UNSAFE, escaped)}\n`);
+const emit = (event: object): void => void process.stdout.write(jsonLine(event));
 
 function follow(session: Session, mode: Mode): () => void {
   if (mode === 'json') emit({ type: 'session', id: session.id, cwd: session.cwd, model: session.settings.model });

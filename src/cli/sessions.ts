@@ -1,4 +1,5 @@
 import { UsageError } from '../common/errors.ts';
+import { jsonLine } from '../common/json-line.ts';
 import { oneLine } from '../common/text.ts';
 import { realFolder } from '../sdk/open-log.ts';
 import { listSessions } from '../session/store.ts';
@@ -32,7 +33,7 @@ export async function main(args: string[]): Promise<number> {
       ...(flags.all ? [oneLine(cwd, 200)] : []),
       oneLine(title, 60),
     ];
-    process.stdout.write(`${flags.json ? JSON.stringify(session) : columns.join('  ')}\n`);
+    process.stdout.write(flags.json ? jsonLine(session) : `${columns.join('  ')}\n`);
   }
   return 0;
 }

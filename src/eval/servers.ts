@@ -4,6 +4,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { messageOf } from '../common/errors.ts';
+import { jsonLine } from '../common/json-line.ts';
 import { killGroup } from '../common/tether.ts';
 import { VERSION } from '../package.ts';
 import { FaultError, type Room } from './room.ts';
@@ -52,7 +53,7 @@ export async function startServer(room: Room, name: string, command: string): Pr
   const child = room.spawn('setup', shell(command), ['pipe', 'pipe', 'pipe']);
   const stderr = capture(child.stderr);
   const waiting = new Map<Message['id'], (reply: Message) => void>();
-  const send = (message: Message): unknown => child.stdin?.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
+  const send = (message: Message): unknown => child.stdin?.write(jsonLine({ jsonrpc: '2.0', ...message }));
   const fault = (what: string): FaultError =>
     new FaultError('setup', `The MCP server ${name} ${what}: ${lastWords(stderr())}`);
   let alive = true;

@@ -3,6 +3,7 @@ import { appendFileSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, UsageError } from '../common/errors.ts';
 import { ifPresent, readText, writeAtomic } from '../common/files.ts';
+import { jsonLine } from '../common/json-line.ts';
 import { type Manifest, type Plan, type Result, type RolloutId, RUN_FILES, RUN_VERSION, type Run } from './types.ts';
 
 export const sha256 = (data: string | Uint8Array): string => createHash('sha256').update(data).digest('hex');
@@ -78,11 +79,11 @@ const writeJson = (file: string, value: unknown): void => writeAtomic(file, `${J
 export function beginRun(dir: string, plan: Plan, results: Result[]): void {
   rmSync(join(dir, RUN_FILES.manifest), { force: true });
   writeJson(join(dir, RUN_FILES.plan), plan);
-  writeAtomic(join(dir, RUN_FILES.results), results.map((result) => `${JSON.stringify(result)}\n`).join(''));
+  writeAtomic(join(dir, RUN_FILES.results), results.map(jsonLine).join(''));
 }
 
 export const appendResult = (dir: string, result: Result): void =>
-  appendFileSync(join(dir, RUN_FILES.results), `${JSON.stringify(result)}\n`);
+  appendFileSync(join(dir, RUN_FILES.results), jsonLine(result));
 
 export function finishRun({ dir, plan, results }: Run): void {
   const manifest: Manifest = {

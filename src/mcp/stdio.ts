@@ -1,7 +1,8 @@
 import type { ChildProcess } from 'node:child_process';
-import { deserializeMessage, serializeMessage } from '@modelcontextprotocol/sdk/shared/stdio.js';
+import { deserializeMessage } from '@modelcontextprotocol/sdk/shared/stdio.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
+import { jsonLine } from '../common/json-line.ts';
 import { killGroup, spawnTethered } from '../common/tether.ts';
 import { plain } from '../common/text.ts';
 
@@ -70,7 +71,7 @@ export class TetheredTransport implements Transport {
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
-    this.#child?.stdin?.write(serializeMessage(message));
+    this.#child?.stdin?.write(jsonLine(message));
   }
 
   /** As the specification asks: end its input, then SIGTERM, then SIGKILL. */

@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { inspect, types } from 'node:util';
 import { clip, oneLine } from '../common/text.ts';
 import { CellSyntaxError } from './compile/parse.ts';
-import { PROJECT_DIR } from './modules.ts';
+import { CELL_PATH, PROJECT_DIR } from './modules.ts';
 
 const MOST_FRAMES = 8;
 const LONGEST_MESSAGE = 6000;
@@ -43,7 +43,7 @@ function describeFrame(site: NodeJS.CallSite): string[] {
     return [`line ${line}${earlier}: ${oneLine(lineIn(code, line), 120)}`];
   }
   const path = name.startsWith('file:') ? fileURLToPath(name) : name;
-  if (path.startsWith(`${KERNEL_DIR}/`)) return [];
+  if (path === CELL_PATH || path.startsWith(`${KERNEL_DIR}/`)) return [];
   const place = `${path.startsWith(`${PROJECT_DIR}/`) ? relative(PROJECT_DIR, path) : path}:${line}:${site.getColumnNumber()}`;
   return [site.getFunctionName() ? `${site.getFunctionName()} (${place})` : place];
 }

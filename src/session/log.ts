@@ -1,6 +1,7 @@
 import { appendFileSync, mkdirSync, readFileSync, statSync, truncateSync } from 'node:fs';
 import { messageOf } from '../common/errors.ts';
 import { writeAtomic } from '../common/files.ts';
+import { jsonLine } from '../common/json-line.ts';
 import { type Entry, type EntryBody, type EntryOf, FORMAT_VERSION, type Header } from './entries.ts';
 import { branchOf, type LogContent, logFile, readLog } from './read.ts';
 
@@ -23,7 +24,7 @@ export class Log {
   static create(folder: string, fields: Omit<Header, 'type' | 'version' | 'time'>): Log {
     const header: Header = { type: 'session', version: FORMAT_VERSION, ...fields, time: new Date().toISOString() };
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    writeAtomic(logFile(folder), `${JSON.stringify(header)}\n`, 0o600);
+    writeAtomic(logFile(folder), jsonLine(header), 0o600);
     return new Log(folder, { header, entries: [], warnings: [] });
   }
 
@@ -66,7 +67,7 @@ export class Log {
     const place = { type: body.type, id: randomHex(12), parentId, time: new Date().toISOString() };
     // A spread would give each entry a hidden class of its own, which makes every pass over the log slow.
     const entry = Object.assign(place, body) as Body & Entry;
-    const line = Buffer.from(`${JSON.stringify(entry)}\n`);
+    const line = Buffer.from(jsonLine(entry));
     const file = logFile(this.folder);
     try {
       this.#mendTail(file);

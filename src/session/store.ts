@@ -2,6 +2,7 @@ import * as fs from 'node:fs';
 import { basename, join } from 'node:path';
 import { messageOf, UsageError } from '../common/errors.ts';
 import { ifPresent, writeAtomic } from '../common/files.ts';
+import { jsonLine } from '../common/json-line.ts';
 import { tryLock } from '../common/lock.ts';
 import { oneLine } from '../common/text.ts';
 import { Log, randomHex } from './log.ts';
@@ -130,7 +131,7 @@ export function forkSession(home: string, source: string, cwd: string): HeldLog 
     });
     const lines = [{ ...header, id, cwd, time: new Date().toISOString(), forkedFrom: header.id }, ...entries];
     // The log comes last: a folder without one is not a session, so a fork that is killed leaves no half.
-    writeAtomic(logFile(folder), Buffer.concat(lines.map((line) => Buffer.from(`${JSON.stringify(line)}\n`))), 0o600);
+    writeAtomic(logFile(folder), Buffer.concat(lines.map((line) => Buffer.from(jsonLine(line)))), 0o600);
     return Log.open(folder);
   });
 }

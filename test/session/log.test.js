@@ -34,6 +34,12 @@ test('a log cut at any byte keeps its whole entries, and is strict JSONL after t
   fc.assert(property, { seed: 1, numRuns: 200 });
 });
 
+test('an entry is one line to a reader that also splits on Unicode separators', () => {
+  const text = 'a\u2028b\u2029c\x85d';
+  const lines = readFileSync(logWith([text]).file, 'utf8').split(/[\n\u2028\u2029\x85]/);
+  expect(JSON.parse(lines[1]).text).toBe(text);
+});
+
 test('any damaged lines in the middle are bridged, with a warning', () => {
   const folder = join(makeProject().root, 'log');
   const junk = fc.oneof(

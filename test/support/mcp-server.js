@@ -85,7 +85,8 @@ if (process.argv[1] === fileURLToPath(import.meta.url)) {
   }
   console.log('Starting up, on the wrong stream.');
   createInterface({ input: process.stdin }).on('line', async (line) => {
-    const message = JSON.parse(line);
+    // As readline does from Node 24 on.
+    const message = JSON.parse(line.split('\u2028')[0]);
     note(message);
     if (message.id !== undefined && !process.env.MUTE) console.log(await answer(message));
   });
