@@ -3,7 +3,7 @@ import { fallBack } from '../agent/ask.ts';
 import { LimitError } from '../agent/budget.ts';
 import { paragraphs } from '../common/text.ts';
 import { instructionsIn, openTask } from '../session/conversation.ts';
-import type { GateCheck } from '../session/entries.ts';
+import type { Entry, GateCheck } from '../session/entries.ts';
 import { describeCheck, feedbackFor, gateInstructions } from './feedback.ts';
 import { type Gates, openGates } from './gates.ts';
 import type { Ending, Run } from './run.ts';
@@ -11,6 +11,16 @@ import { verify } from './verify.ts';
 
 const MOST_REPAIRS_AFTER_REJECTION = 2;
 const DEFAULT_TASK = 'Make the gates pass.';
+const GO_ON = 'The last run was cut short. Go on with the task.';
+
+/** Gates may pass long before a task is done, so a task that never reached a verdict must go back to the model. */
+function wasCutShort(entries: readonly Entry[]): boolean {
+  const last = entries.findLast(
+    (entry) => entry.type === 'outcome' || (entry.type === 'user' && entry.from === 'user'),
+  );
+  if (last?.type !== 'outcome') return last !== undefined;
+  return ['interrupted', 'error', 'limit'].includes(last.status) && entries.some(({ type }) => type === 'user');
+}
 
 async function begin(run: Run): Promise<Gates> {
   const { agent, settings } = run;
@@ -50,13 +60,17 @@ class Attempts {
 
   async untilPassed(): Promise<Ending> {
     const { agent, settings, task, signal } = this.#run;
-    const first = task ? undefined : await this.#check(signal);
-    const resumed = openTask(agent.log.branch).some(({ type }) => type === 'assistant');
+    const earlier = openTask(agent.log.branch);
+    const goesOn = !task && wasCutShort(earlier);
+    const first = task || goesOn ? undefined : await this.#check(signal);
+    const resumed = earlier.some(({ type }) => type === 'assistant');
     // With no work to judge, verifiers have nothing to say.
     if (first?.verdict === 'passed' && !(settings.verify && resumed)) return { status: 'passed' };
-    if (!task) agent.record({ type: 'user', from: 'user', text: DEFAULT_TASK });
+    if (first) agent.record({ type: 'user', from: 'user', text: DEFAULT_TASK });
     const failure = first && first.verdict !== 'passed' && feedbackFor(first);
-    agent.tell(paragraphs(gateInstructions(settings.gate, settings.protect, settings.unprotect), failure));
+    agent.tell(
+      paragraphs(goesOn && GO_ON, gateInstructions(settings.gate, settings.protect, settings.unprotect), failure),
+    );
 
     for (let retries = 0; ; retries++) {
       await this.#run.settle();

@@ -1,3 +1,4 @@
+import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { byModel, cell, refuse, say } from '../support/endpoint.js';
 import { makeProject, wordsIn } from '../support/ouro.js';
@@ -22,6 +23,31 @@ test('with no task the gate runs first, and its failure is the task', async () =
   const { outcome, requests } = await gated([fix], { task: '' });
   expect(outcome).toMatchObject({ status: 'passed', attempts: 1 });
   expect(wordsIn(requests[0])).toMatch(/Make the gates pass[\s\S]*answer\.test\.sh/);
+});
+
+test.each([
+  ['an error', [refuse(400, 'No.')], {}],
+  ['a limit', [cell('1')], { maxTurns: 1 }],
+  ['a kill', [say('Not yet.')], {}],
+])('a task cut short by %s goes on at a resume, though its gate passes already', async (cause, script, options) => {
+  const project = makeProject({ ...FILES, 'answer.txt': 'right' });
+  const { session } = await gated(script, { project, task: 'Add a feature.', ...options });
+  if (cause === 'a kill') {
+    const log = readFileSync(project.logFile(session.id), 'utf8');
+    writeFileSync(project.logFile(session.id), log.slice(0, log.indexOf('{"type":"assistant"')));
+  }
+  const again = { project, resume: session.id, task: '' };
+  const { outcome, requests } = await gated([cell("write('feature.txt', '')")], again);
+  expect([outcome.status, project.has('feature.txt')]).toEqual(['passed', true]);
+  expect(wordsIn(requests[0])).not.toContain('Make the gates pass');
+  expect((await gated([], again)).requests).toEqual([]);
+});
+
+test('a failed task that a person has mended passes at a resume, with no model call', async () => {
+  const { project, session } = await gated([], { gateRetries: 0 });
+  project.write('answer.txt', 'right');
+  const { outcome, requests } = await gated([], { project, resume: session.id, task: '' });
+  expect([outcome.status, requests]).toEqual(['passed', []]);
 });
 
 test.each([
