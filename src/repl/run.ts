@@ -70,9 +70,15 @@ export class Runner {
   }
 
   interrupt(id: number): void {
-    if (id <= Atomics.load(this.#ended, 0)) return;
-    this.#id = id;
-    this.#stop({ text: '', failed: true, interrupted: true });
+    const hasEnded = (): boolean => id <= Atomics.load(this.#ended, 0);
+    if (hasEnded()) return;
+    cellState().interrupt();
+    // Stuck code may have queued more of itself. Until the event loop turns, the watchdog must stay on it.
+    nextTurn(() => {
+      if (hasEnded()) return;
+      this.#id = id;
+      this.#stop({ text: '', failed: true, interrupted: true });
+    });
   }
 
   /** Stands in for `process.exit`: it ends the cell, and the kernel lives on. */

@@ -26,6 +26,7 @@ test('every way of being stuck is interrupted, and costs no variable', async () 
     'await new Promise(() => setInterval(() => { go(); while (true) {} }))',
     'await new Promise(() => setImmediate(() => { go(); while (true) {} }))',
     'go(); (function again() { process.nextTick(again) })(); await new Promise(() => {})',
+    'await new Promise(() => { for (const _ of [1, 2, 3]) process.nextTick(() => { go(); while (true) {} }) })',
     "require('child_process').execSync('echo go; sleep 300; :', { stdio: ['pipe', 'inherit', 'pipe'] })",
   ];
   for (const [i, code] of stuck.entries()) {
