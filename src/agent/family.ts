@@ -4,7 +4,7 @@ import { oneLine } from '../common/text.ts';
 import type { Assignment } from '../session/entries.ts';
 import { Log, randomHex } from '../session/log.ts';
 import { logFile } from '../session/read.ts';
-import { subagentFolder, subagentsIn } from '../session/subagents.ts';
+import { removeUnstarted, subagentFolder, subagentsIn } from '../session/subagents.ts';
 import type { Agent } from './agent.ts';
 import { storeValue } from './context.ts';
 import { work } from './loop.ts';
@@ -37,6 +37,7 @@ export class Family {
   constructor(agent: Agent, assemble: (child: Child, log: Log) => Member) {
     this.#agent = agent;
     this.#assemble = assemble;
+    removeUnstarted(agent.log.folder, agent.log.entries);
     this.readLog();
   }
 

@@ -1,5 +1,8 @@
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { ifPresent } from '../common/files.ts';
 import type { Assignment, Entry } from './entries.ts';
+import { logFile } from './read.ts';
 
 export interface SubagentRecord {
   name: string;
@@ -24,4 +27,16 @@ export function subagentsIn(branch: readonly Entry[]): Map<string, SubagentRecor
     }
   }
   return records;
+}
+
+/** A kill between making a subagent's folder and logging its task would leave its name taken, by one that nobody can reach. */
+export function removeUnstarted(parentFolder: string, entries: readonly Entry[]): void {
+  const started = subagentsIn(entries);
+  for (const name of ifPresent(() => readdirSync(join(parentFolder, 'agents'))) ?? []) {
+    if (started.has(name)) continue;
+    const folder = subagentFolder(parentFolder, name);
+    // One that has replied did start: it is the parent's log that is damaged.
+    if (ifPresent(() => readFileSync(logFile(folder)))?.includes('"assistant"') === false)
+      rmSync(folder, { recursive: true, force: true });
+  }
 }

@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { MOST_IN_A_RUN } from '../../src/agent/budget.ts';
 import { MOST_RESTING } from '../../src/agent/subagent.ts';
@@ -314,4 +314,18 @@ test('llm runs sixteen at a time, holds answers to a schema, and logs its cost',
   await session.prompt('Go.');
   expect([...results(), most]).toEqual(['0123456789'.repeat(4), '3', 16]);
   expect(session.entries().filter(({ type }) => type === 'spend')).toHaveLength(42);
+});
+
+test('a subagent that a kill caught before it started leaves its name free', async () => {
+  const main = cell("await rlm('Help.', { name: 'helper', isolate: true }).result()");
+  const { session, project } = await scriptedSession(byModel({ main: [main], child: [say('lost')] }));
+  await session.prompt('Go.');
+  await session.close();
+  const cutAt = (file, type) => writeFileSync(file, readFileSync(file, 'utf8').split(`{"type":"${type}"`)[0]);
+  cutAt(project.logFile(session.id), 'assigned');
+  cutAt(project.logFile(session.id, 'helper'), 'user');
+  const script = byModel({ main: [main, main], child: [say('helped')] });
+  const resumed = await scriptedSession(script, { project, resume: session.id });
+  await resumed.session.prompt('Go on.');
+  expect(resumed.results().at(-1)).toMatch(/helped$/);
 });

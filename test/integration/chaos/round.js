@@ -76,7 +76,11 @@ export class Round {
     // A kill that came as the process was exiting struck nothing.
     if (fault?.target === 'host' && !signal) landed = undefined;
     if (!signal)
-      expect({ code, ...events.at(-1) }, stderr).toMatchObject({ code: 0, status: 'passed', tampered: false });
+      expect({ code, ...events.at(-1) }, stderr + JSON.stringify(events.slice(-8))).toMatchObject({
+        code: 0,
+        status: 'passed',
+        tampered: false,
+      });
     return { landed, spent, events, killed: signal !== null };
   }
 
